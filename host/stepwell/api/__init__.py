@@ -1,0 +1,1 @@
+"""The API that scripts see, written once. It runs in the worker."""

@@ -1,0 +1,112 @@
+"""Lets another language call the API: objects travel as numbered handles, everything else as JSON."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from stepwell import values
+from stepwell.api.description import CLASSES, Member, Parameter, Shape, members
+
+Converter = Callable[[Any], Any]
+
+
+class Bridge:
+    def __init__(self) -> None:
+        self._objects: dict[int, object] = {}
+        self._last_handle = 0
+        self._calls: dict[int, Callable[[list[Any]], Any]] = {}
+
+    def handle_for(self, target: object) -> int:
+        """0 stands for no object."""
+        if target is None:
+            return 0
+        self._last_handle += 1
+        self._objects[self._last_handle] = target
+        return self._last_handle
+
+    def release(self) -> None:
+        """Handles are never reused, so one that a script keeps cannot come to mean another job."""
+        self._objects.clear()
+
+    def call(self, member: int, arguments: list[Any]) -> Any:
+        """Call a member by its number. The first argument is the object's handle."""
+        if member not in self._calls:
+            self._calls[member] = self._prepare(members()[member])
+        return self._calls[member](arguments)
+
+    def target(self, handle: int) -> Any:
+        if handle not in self._objects:
+            raise ValueError("this object belongs to a step that has ended")
+        return self._objects[handle]
+
+    def _prepare(self, member: Member) -> Callable[[list[Any]], Any]:
+        function, export = member.function, self._exporter(member.result)
+        importers = [self.target, *(self._parameter_importer(member, each) for each in member.parameters)]
+        fewest = 1 + sum(not each.optional for each in member.parameters)
+
+        def call(arguments: list[Any]) -> Any:
+            if not fewest <= len(arguments) <= len(importers):
+                wanted = ", ".join(each.name + "?" * each.optional for each in member.parameters)
+                raise TypeError(f"{member.name}({wanted}) was called with {len(arguments) - 1} arguments")
+            return export(function(*[convert(value) for convert, value in zip(importers, arguments, strict=False)]))
+
+        return call
+
+    def _parameter_importer(self, member: Member, parameter: Parameter) -> Converter:
+        if parameter.shape.base is Any:
+            return _unchanged
+        convert = self._importer(parameter.shape)
+
+        def checked(value: Any) -> Any:
+            if value is None and parameter.optional:
+                return parameter.default
+            try:
+                return convert(value)
+            except TypeError as wanted:
+                given = values.as_text(value)[:100]
+                raise TypeError(f"{member.name}: {parameter.name} must be {wanted}, not {given}") from None
+
+        return checked
+
+    def _importer(self, shape: Shape) -> Converter:
+        base = shape.base
+        if base is Any:
+            return _unchanged
+        item = self._importer(shape.item) if shape.item else _unchanged
+        accepted, wanted = _ACCEPTED.get(base, ((int,), f"a {base.__name__}"))
+
+        def convert(value: Any) -> Any:
+            if value is None and shape.nullable:
+                return None
+            if type(value) not in accepted:
+                raise TypeError(wanted)
+            if base is str and type(value) is not str:
+                return values.as_text(value)
+            if base is list:
+                return [item(each) for each in value]
+            return self.target(value) if base in CLASSES else value
+
+        return convert
+
+    def _exporter(self, shape: Shape) -> Converter:
+        if shape.base in CLASSES:
+            return self.handle_for
+        if shape.base is datetime:
+            return lambda moment: moment and moment.isoformat()
+        if shape.base is list and shape.item and (item := self._exporter(shape.item)) is not _unchanged:
+            return lambda items: [item(each) for each in items]
+        return _unchanged
+
+
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+_ACCEPTED: dict[type, tuple[tuple[type, ...], str]] = {
+    str: ((str, int, float), "text"),
+    int: ((int, float), "a number"),
+    float: ((int, float), "a number"),
+    bool: ((bool,), "true or false"),
+    list: ((list,), "a list"),
+    dict: ((dict,), "a map"),
+}

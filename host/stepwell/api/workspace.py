@@ -1,0 +1,138 @@
+"""The worker's scratch folder, and the way that scripts' paths lead to files."""
+
+import io
+import os
+import shutil
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import count
+from typing import IO, Any
+from weakref import WeakSet
+
+from stepwell import names
+from stepwell.api.refusals import Refusals
+from stepwell.files.trees import remove
+from stepwell.protocol import Setup
+from stepwell_sandbox.policy import lies_in
+
+_real_open = io.open
+
+
+class Workspace:
+    def __init__(self, setup: Setup) -> None:
+        self.temporary = os.path.join(setup.scratch, "tmp")
+        self.refusals = Refusals(setup)
+        self._outputs = os.path.join(setup.scratch, "out")
+        self._payloads = os.path.join(setup.payloads, "")
+        self._path_map = sorted(setup.path_map.items(), key=lambda pair: -len(pair[0]))
+        self._numbers = count(1)
+        self._copies: dict[str, str] = {}
+        self._writers: WeakSet[IO[Any]] = WeakSet()
+
+    def stored(self, payload: str) -> str:
+        return self._payloads + payload
+
+    def new_path(self, name: str, create_folder: bool = False) -> str:
+        parent = os.path.join(self.temporary, f".{next(self._numbers)}")
+        path = os.path.join(parent, os.fsdecode(names.check(os.fsencode(name))))
+        os.makedirs(path if create_folder else parent)
+        return path
+
+    def copy_of(self, original: str) -> str | None:
+        return self._copies.get(original)
+
+    def private_copy(self, original: str, keep_content: bool = True) -> str:
+        """The step's own copy of a file or folder. It is made on the first call."""
+        if original not in self._copies:
+            path = self.new_path(os.path.basename(original))
+            if keep_content or os.path.isdir(original):
+                _copy(original, path)
+            self._copies[original] = path
+        return self._copies[original]
+
+    def locate(self, path: str, mode: str = "r") -> str:
+        """Where a script's path leads: through the path map, and to the private copy of a stored payload."""
+        path = self.mapped(path)
+        if not path.startswith(self._payloads):
+            return path
+        payload, slash, inner = os.path.normpath(path).removeprefix(self._payloads).partition("/")
+        original = self.stored(payload)
+        if mode.strip("rbt") and payload and os.path.exists(original):
+            self.private_copy(original, keep_content="w" not in mode)
+        return self._copies.get(original, original) + slash + inner
+
+    def mapped(self, path: str) -> str:
+        """Apply `--map-path`. A Windows prefix matches in any case and with either slash."""
+        for prefix, target in self._path_map:
+            fold: Callable[[str], str] = str if prefix.startswith("/") else lambda text: text.replace("\\", "/").lower()
+            start = fold(prefix).rstrip("/")
+            if (fold(path) + "/").startswith(start + "/"):
+                rest = path[len(start) :]
+                return target + (rest if prefix.startswith("/") else rest.replace("\\", "/"))
+        return path
+
+    def open(self, file: Any, mode: str = "r", *arguments: Any, **options: Any) -> IO[Any]:
+        """Python's `open`, which copies a payload before the first write and names the grant that is missing."""
+        if not isinstance(file, int):
+            file = self.locate(os.fsdecode(file), mode)
+        writing = bool(mode.strip("rbt"))
+        try:
+            opened: IO[Any] = _real_open(file, mode, *arguments, **options)
+        except (PermissionError, FileNotFoundError) as error:
+            if isinstance(file, str) and (advice := self.refusals.file(file, writing)):
+                raise PermissionError(advice) from error
+            raise
+        if writing:
+            self._writers.add(opened)
+        return opened
+
+    def flush(self) -> None:
+        """A file that the script left open must not go out with its end missing."""
+        for file in list(self._writers):
+            if not file.closed:
+                file.flush()
+
+    def hand_over(self, paths: Iterable[str]) -> dict[str, int]:
+        """Put each file or folder where the host collects it. Only what lies in scratch is moved."""
+        self.flush()
+        numbers = dict.fromkeys(sorted(paths, reverse=True), 0)  # a file before the folder that holds it
+        for path in numbers:
+            numbers[path] = next(self._numbers)
+            target = os.path.join(self._outputs, str(numbers[path]))
+            if not os.path.lexists(path):
+                raise FileNotFoundError(f"{path} was sent, but is gone at the end of the step")
+            if lies_in(os.path.dirname(path), [self.temporary]) and not _has_ancestor_in(path, numbers):
+                os.rename(path, target)
+            else:
+                _copy(path, target)
+        return numbers
+
+    def forget_copies(self) -> None:
+        self._copies.clear()
+
+    def clear(self) -> None:
+        """Leave nothing of one job for the next to find."""
+        self.forget_copies()
+        for name in os.listdir(self.temporary):
+            with suppress(FileNotFoundError):
+                remove(os.path.join(self.temporary, name))
+
+
+def _has_ancestor_in(path: str, others: dict[str, int]) -> bool:
+    while (path := os.path.dirname(path)) != "/":
+        if path in others:
+            return True
+    return False
+
+
+def _copy(source: str, target: str) -> None:
+    """Links are copied as links, for the host to refuse."""
+    if os.path.isdir(source) and not os.path.islink(source):
+        os.mkdir(target)
+        for name in os.listdir(source):
+            _copy(os.path.join(source, name), os.path.join(target, name))
+    else:
+        shutil.copyfile(source, target, follow_symlinks=False)
+        if not os.path.islink(target):
+            status = os.stat(source)
+            os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))

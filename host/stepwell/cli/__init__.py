@@ -1,0 +1,71 @@
+"""The `stepwell` command. Each subcommand is a module that loads only when it is used."""
+
+import os
+import sys
+from pkgutil import resolve_name
+from typing import Any
+
+import click
+
+from stepwell.errors import StepwellError
+from stepwell.plugins import Plugins
+
+_COMMANDS = {
+    "demo": ("demo:demo", "Run the bundled sample and show what happened."),
+    "run": ("run:run", "Run the host."),
+    "try": ("attempt:attempt", "Run one script on one job, with no flow."),
+    "submit": ("submit:submit", "Add jobs to a flow."),
+    "jobs": ("inspect:jobs", "List the jobs."),
+    "show": ("inspect:show", "Show a job and its trail."),
+    "logs": ("inspect:logs", "Show a job's log."),
+    "retry": ("operate:retry", "Run failed or held jobs again."),
+    "cancel": ("operate:cancel", "Take jobs out of their flow."),
+    "resume": ("operate:resume", "Let a halted element go on."),
+}
+
+
+class _Commands(click.Group):
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _COMMANDS:
+            command: click.Command = resolve_name(f"stepwell.cli.{_COMMANDS[cmd_name][0]}")
+            return command
+        return next((command for command in plugins().commands if command.name == cmd_name), None)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*_COMMANDS, *(command.name or "" for command in plugins().commands)]
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = [(name, summary) for name, (_, summary) in _COMMANDS.items()]
+        rows += ((command.name or "", command.get_short_help_str(70)) for command in plugins().commands)
+        with formatter.section("Commands"):
+            formatter.write_dl(rows)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except StepwellError as error:
+            from stepwell.cli.output import complain
+
+            complain(str(error))
+            ctx.exit(2)
+        except BrokenPipeError:  # as in `stepwell jobs . | head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+
+
+def plugins() -> Plugins:
+    """Those of the running command, loaded on first use."""
+    root = click.get_current_context().find_root()
+    if root.obj is None:
+        root.obj = Plugins(lambda message: click.echo(message, err=True))
+    loaded: Plugins = root.obj
+    return loaded
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="stepwell")
+def main() -> None:
+    """Stepwell runs the scripts of a job flow, in a sandbox, and loses no job.
+
+    PATH is a flow.yaml, its folder, or a folder of such folders.
+    """

@@ -1,0 +1,85 @@
+import shutil
+from contextlib import closing
+from dataclasses import replace
+from datetime import datetime
+from importlib.resources import files
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import click
+
+from stepwell import names, scripts
+from stepwell.cli import options, output, plugins
+from stepwell.cli.hosting import Unconfinable, host, throwaway_folder
+from stepwell.clock import Clock
+from stepwell.engine.engine import Engine
+from stepwell.errors import ConfigurationError
+from stepwell.flow.model import Behaviour, Flow, Overrides, ScriptWork
+from stepwell.operations import describe
+from stepwell.store.database import Database
+from stepwell.store.folder import StateFolder
+from stepwell_sandbox.policy import Grants
+
+_A_WORKING_DAY = datetime(2027, 3, 1, 9, tzinfo=ZoneInfo("Europe/Berlin"))
+
+
+@click.command()
+@options.as_json
+def demo(as_json: bool) -> None:
+    """Run the bundled sample in a temporary folder, and show what happened."""
+    with throwaway_folder(Grants()) as temporary:
+        folder = Path(temporary, "invoices")
+        shutil.copytree(str(files("stepwell") / "demo"), folder, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+        shutil.copytree(folder / "examples", folder / "in", dirs_exist_ok=True)
+        with closing(Database(StateFolder(folder / ".stepwell"))) as database:
+            if not as_json:
+                click.echo(
+                    "Invoices are dropped into a folder, checked in Python, gated by a JavaScript date monitor\n"
+                    f"and stamped in Java. The clock is set to {_A_WORKING_DAY:%A, %d %B %Y}.\n"
+                )
+            with output.progress() as progress:
+                if progress:
+                    progress.add_task("running the flow")
+                try:
+                    _run(folder, database, confined=True)
+                except Unconfinable as refusal:
+                    output.complain(f"No sandbox here: {refusal.reason}. These scripts are our own, so on we go.\n")
+                    _run(folder, database, confined=False)
+            if as_json:
+                for job in database.jobs():
+                    output.emit(describe(job))
+            else:
+                _show(database, folder)
+
+
+def _run(folder: Path, database: Database, confined: bool) -> None:
+    (flow,) = options.usable_project(folder).flows
+    clock = Clock(_A_WORKING_DAY.timestamp())
+    host(Engine([_runnable_part(flow)], database, plugins(), Overrides(confined=confined), clock), until_idle=True)
+
+
+def _runnable_part(flow: Flow) -> Flow:
+    """Where a runtime is missing, as Java is without a JDK, jobs pass its element untouched."""
+    elements = dict(flow.elements)
+    for name, element in flow.elements.items():
+        if isinstance(element.work, ScriptWork):
+            try:
+                scripts.prepare(element.work.script, plugins())
+            except ConfigurationError as error:
+                output.complain(f"'{name}' is left out. {error.problems[0].cause}\n")
+                elements[name] = replace(element, work=Behaviour())
+    return replace(flow, elements=elements)
+
+
+def _show(database: Database, folder: Path) -> None:
+    for job in database.jobs():
+        click.secho(names.readable(job.name), bold=True)
+        rows = []
+        for step in database.trail(job.id):
+            said = step.detail or "; ".join(entry.message for entry in step.log)
+            rows.append((step.element, step.outcome, said.replace(f"{folder}/", "")))
+        output.table(rows, margin=2)
+    stamped = min((folder / "out").iterdir())
+    click.secho(f"\nout/{stamped.name} now reads:", bold=True)
+    click.echo(stamped.read_text("utf-8"))
+    click.echo("Next: `stepwell try --help` runs one script of your own on one file.")

@@ -1,0 +1,54 @@
+"""Runs the engine for a command."""
+
+import asyncio
+import os
+import signal
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from stepwell import scripts
+from stepwell.cli.output import complain
+from stepwell.engine.engine import Engine
+from stepwell.errors import StepwellError
+from stepwell.files import trees
+from stepwell_sandbox.policy import CannotConfine, Grants, lies_in
+
+
+class Unconfinable(StepwellError):
+    def __init__(self, reason: CannotConfine) -> None:
+        super().__init__(f"scripts cannot be confined here: {reason}. To run them with no sandbox, pass --unconfined")
+        self.reason = reason
+
+
+def host(engine: Engine, until_idle: bool) -> None:
+    """Run until it is done or told to stop by a signal."""
+
+    def stop() -> None:
+        complain("stopping once the running steps have ended; ask again to stop them too")
+        engine.stop()
+
+    async def serve() -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop)
+        await engine.run(until_idle)
+
+    try:
+        asyncio.run(serve())
+    except CannotConfine as reason:
+        raise Unconfinable(reason) from None
+
+
+@contextmanager
+def throwaway_folder(grants: Grants) -> Iterator[str]:
+    """For state that ends with the command, in a place that the grants do not cover."""
+    granted = (*grants.read, *grants.write, *grants.exec)
+    places = [os.path.realpath(tempfile.gettempdir()), "/var/tmp", str(scripts.cache_folder())]
+    place = next((each for each in places if not lies_in(each, granted)), places[0])
+    os.makedirs(place, exist_ok=True)
+    folder = tempfile.mkdtemp(prefix="stepwell-", dir=place)
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            trees.remove(folder)

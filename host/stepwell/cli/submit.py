@@ -1,0 +1,86 @@
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+from stepwell import values
+from stepwell.cli import options, output
+from stepwell.errors import ConfigurationError, Place, Problem, StepwellError, did_you_mean
+from stepwell.flow.model import Flow, Project
+from stepwell.operations import NewJob, Operations
+from stepwell.protocol import MAX_PRIORITY, MAX_VARIABLES_BYTES
+from stepwell.store.database import Database
+from stepwell.store.folder import StateFolder
+
+
+@click.command()
+@options.project_path
+@click.argument("files", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.option("--flow", "flow_name", metavar="NAME", help="Which flow, if PATH holds several.")
+@options.assignments("--var", "variables", "a variable of each job")
+@click.option("--jsonl", type=click.File("rb"), help="Make a job of each line, a JSON object of variables.")
+@click.option(
+    "--priority", type=click.IntRange(-MAX_PRIORITY, MAX_PRIORITY), default=0, metavar="N", help="Higher goes first."
+)
+@options.as_json
+def submit(
+    path: Path,
+    state: StateFolder,
+    files: tuple[Path, ...],
+    flow_name: str | None,
+    variables: dict[str, Any],
+    jsonl: IO[bytes] | None,
+    priority: int,
+    as_json: bool,
+) -> None:
+    """Add a job for each of FILES, which are copied, at the flow's first element. The host need not be running.
+
+    With neither FILES nor --jsonl, it adds one job with no payload. Either all the jobs are added, or none.
+    """
+    if files and jsonl:
+        raise click.UsageError("give FILES or --jsonl, not both")
+    flow = choose_flow(options.usable_project(path), flow_name)
+    if jsonl:
+        jobs = (NewJob(packed, None, priority) for packed in _lines(jsonl, variables))
+    else:
+        jobs = (NewJob(values.pack(variables), file, priority) for file in files or [None])
+    with closing(Database(state)) as database, output.progress(bool(files or jsonl)) as progress:
+        if progress:
+            progress.add_task("submitting")
+        with database.explaining_errors():
+            ids = Operations(database).submit(flow.name, flow.first, jobs)
+    if as_json:
+        for job_id in ids:
+            output.emit({"id": job_id})
+        return
+    what = f"job {ids[0]}" if len(ids) == 1 else f"{len(ids):,} jobs" + (f" ({ids[0]} to {ids[-1]})" if ids else "")
+    click.echo(
+        output.one_line(f"submitted {what} to {flow.name}" + ("" if state.ring() else "; no host is running yet"))
+    )
+
+
+def choose_flow(project: Project, name: str | None) -> Flow:
+    flows = {flow.name: flow for flow in project.flows}
+    if name is None and len(flows) == 1 and all(problem.warning for problem in project.problems):
+        return project.flows[0]
+    if name is None:
+        raise StepwellError(f"choose a flow with --flow: {', '.join(flows)}")
+    if name not in flows:
+        raise StepwellError(f"there is no usable flow '{name}'{did_you_mean(name, flows)}")
+    return flows[name]
+
+
+def _lines(file: IO[bytes], common: dict[str, Any]) -> Iterator[bytes]:
+    for number, line in enumerate(iter(lambda: file.readline(MAX_VARIABLES_BYTES + 1), b""), 1):
+        try:
+            if len(line) > MAX_VARIABLES_BYTES:
+                raise ValueError(f"the line is longer than {MAX_VARIABLES_BYTES >> 20} MiB")
+            if text := line.decode("utf-8-sig").strip():
+                if not isinstance(variables := values.parse(text), dict):
+                    raise ValueError('expected an object of variables, like {"n": 1}')
+                yield values.pack(common | variables)
+        except ValueError as error:
+            cause = "the file is not UTF-8; save it as that" if isinstance(error, UnicodeError) else str(error)
+            raise ConfigurationError(Problem(Place(file.name, number), f"{cause}; nothing was submitted")) from None

@@ -1,0 +1,1 @@
+"""Moves jobs through flows: one process, one event loop, one writer."""

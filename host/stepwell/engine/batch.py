@@ -1,0 +1,199 @@
+"""One batch of steps, from the moment that it has a worker until its commit."""
+
+import asyncio
+import os
+import time
+from typing import TYPE_CHECKING
+
+from stepwell.engine.routing import ticket_of
+from stepwell.engine.settlement import Reads, Report, Settlement, look_up
+from stepwell.engine.worker import GRACE_SECONDS, Worker
+from stepwell.protocol import BATCH_SECONDS, MAX_MESSAGE_LENGTH, Batch, JobRecord, Query, Results, StepResult
+from stepwell.recorder import IDLE
+from stepwell.store.transaction import Transaction
+from stepwell_sandbox.process import ProcessEnded
+
+if TYPE_CHECKING:
+    from stepwell.engine.script_lane import ScriptLane
+
+_OVERDUE_SECONDS = 5 * BATCH_SECONDS
+_MAX_READS = 100_000
+
+
+class BatchRun:
+    def __init__(self, lane: "ScriptLane", worker: Worker, jobs: list[JobRecord]) -> None:
+        self._lane = lane
+        self._ledger = lane.engine.ledger
+        self._worker = worker
+        self._jobs = jobs
+        # The steps that are still ours, by position. A timer's step has no job.
+        self._open: dict[int, JobRecord | None] = dict(enumerate(jobs)) if jobs else {0: None}
+        self._reported = 0
+        self._reads: Reads = {}
+        self._has_turn = False
+        self._has_core = False
+        self._timed_out = False
+        self._cut_short = False
+        self._deadline: asyncio.TimerHandle | None = None
+
+    def claim_core(self) -> None:
+        self._has_core = True
+        self._lane.engine.free_cores -= 1
+
+    def abandon_if_cancelled(self) -> None:
+        job = self._open.get(self._worker.recorder.position)
+        if job and self._deadline and self._ledger.is_superseded(job):
+            self._worker.kill()
+
+    async def run(self) -> None:
+        lane, worker = self._lane, self._worker
+        if lane.reaches_outside and self._jobs:
+            await self._ledger.commit(self._mark_running)  # so that a crash from here on is known as an interruption
+        reports: list[Report] = []
+        reusable = True
+        if not (self._jobs and self._ledger.is_superseded(self._jobs[0])):
+            reports, reusable = await self._converse()
+        settlement = Settlement(lane, reports, worker.outputs)
+        await settlement.prepare()
+        if self._cut_short and reusable:  # steps that we no longer waited for may have left outputs
+            self._ledger.throw_away([entry.path for entry in os.scandir(worker.outputs)])
+        self._free_core()
+        lane.release(worker, reusable)
+
+        def commit(changes: Transaction) -> None:
+            settlement.commit(changes)
+            for job in self._open.values():
+                if job and not self._ledger.is_superseded(job):
+                    lane.run_again(changes, job)
+
+        await self._ledger.commit(commit)
+        if self._has_turn:
+            lane.shared_turn.release()
+        lane.give_back(job for job in (*self._open.values(), *(report.job for report in reports)) if job)
+
+    async def _converse(self) -> tuple[list[Report], bool]:
+        """Return the reports that are left to commit, and whether the worker can go on."""
+        lane, worker, loop = self._lane, self._worker, asyncio.get_running_loop()
+        started = time.monotonic()
+        worker.recorder.begin(IDLE)
+        worker.send(Batch(lane.element.name, self._jobs, lane.engine.clock.shift, lane.timer_interval))
+        self._overdue = loop.call_later(_OVERDUE_SECONDS, self._on_overdue)
+        self._set_deadline(loop.time() + (lane.timeout or 1e9) + GRACE_SECONDS)
+        try:
+            while isinstance(reply := await worker.receive(), Query):
+                await self._answer(reply)
+            if not isinstance(reply, Results) or not reply.steps:
+                raise ProcessEnded("sent a reply out of turn")
+            lane.note_pace(self._reported + len(reply.steps), time.monotonic() - started)
+            return self._reports(reply.steps, last_has_read=True), not (reply.worn_out or self._timed_out)
+        except ProcessEnded as ended:
+            return self._casualty(ended, time.monotonic() - started), False
+        finally:
+            assert self._deadline
+            self._overdue.cancel()
+            self._deadline.cancel()
+            self._deadline = None
+
+    def _reports(self, results: list[StepResult], last_has_read: bool) -> list[Report]:
+        if self._reported + len(results) > max(len(self._jobs), 1):
+            raise ProcessEnded("reported more steps than it was given")
+        positions = range(self._reported, self._reported + len(results))
+        self._reported = positions.stop
+        reports = [
+            Report(self._open.pop(position), result)
+            for position, result in zip(positions, results, strict=True)
+            if position in self._open
+        ]
+        if reports and last_has_read:
+            reports[-1].reads = self._reads
+        return reports
+
+    async def _answer(self, query: Query) -> None:
+        lane, loop = self._lane, asyncio.get_running_loop()
+        assert self._deadline
+        if not self._has_turn:
+            time_left = self._deadline.when() - loop.time()
+            self._deadline.cancel()
+            self._overdue.cancel()
+            reports = self._reports(query.finished, last_has_read=False)
+            self._keep_only(self._reported)
+            if reports:
+                settlement = Settlement(lane, reports, self._worker.outputs)
+                await settlement.prepare()
+                await self._ledger.commit(settlement.commit)
+                lane.give_back(report.job for report in reports if report.job)
+            self._free_core()
+            await lane.shared_turn.acquire()
+            self._has_turn = True
+            self._set_deadline(loop.time() + time_left)
+            self._overdue = loop.call_later(_OVERDUE_SECONDS, self._on_overdue)
+        elif query.finished:
+            raise ProcessEnded("sent a reply out of turn")
+        if query.key not in self._reads:
+            if len(self._reads) >= _MAX_READS:
+                raise ProcessEnded(f"asked for more than {_MAX_READS:,} shared values in one step")
+            self._reads[query.key] = look_up(lane.engine.database, lane.flow.name, lane.element.name, query.key)
+        self._worker.send(self._reads[query.key])
+
+    def _casualty(self, ended: ProcessEnded, seconds: float) -> list[Report]:
+        """Charge the worker's end to the step that was running, and to no other."""
+        lane, position = self._lane, self._worker.recorder.position
+        if not 0 <= position < max(len(self._jobs), 1):  # it ended before or between steps
+            lane.note_lost_batch()
+            if ended.from_outside or len(self._open) != 1:
+                return []
+            (position,) = self._open
+        if position not in self._open:
+            return []
+        job = self._open[position]
+        if self._timed_out:
+            cause = f"timed out after {lane.timeout:g} s; `timeout:` sets the limit"
+        else:
+            cause = self._worker.mask(f"the worker {ended}")
+        interrupted = ended.from_outside and not self._timed_out
+        if job and interrupted and lane.may_run_again(job):
+            return []
+        error = f"{lane.script_name}: {cause}"[:MAX_MESSAGE_LENGTH]
+        verdicts = []
+        if job and interrupted:
+            verdicts = [lane.interrupted(job, cause)]
+        elif job:
+            verdicts = [lane.router.failure(job, ticket_of(job), error)]
+        result = StepResult([], self._worker.recorder.log, seconds, error=error)
+        return [Report(self._open.pop(position), result, verdicts=verdicts, final=True)]
+
+    def _set_deadline(self, when: float) -> None:
+        self._deadline = asyncio.get_running_loop().call_at(when, self._on_deadline)
+
+    def _on_deadline(self) -> None:
+        self._timed_out = True
+        self._worker.kill()
+
+    def _on_overdue(self) -> None:
+        """One step is slow. It must hold up neither the rest of its batch nor other elements."""
+        position = self._worker.recorder.position
+        if position == IDLE:
+            self._overdue = asyncio.get_running_loop().call_later(_OVERDUE_SECONDS, self._on_overdue)
+            return
+        if not self._lane.serial:  # whose globals would show that the finished steps ran twice
+            self._keep_only(position)
+        self._free_core()
+        if (job := self._open.get(position)) and job.status != "running":
+            self._ledger.commit_later(lambda changes: self._mark_running(changes, position))
+
+    def _keep_only(self, position: int) -> None:
+        others = {each: job for each, job in self._open.items() if each != position and job and job.status != "running"}
+        self._open = {each: job for each, job in self._open.items() if each not in others}
+        self._cut_short |= bool(others)
+        self._lane.give_back(others.values())
+
+    def _mark_running(self, changes: Transaction, position: int = 0) -> None:
+        if (job := self._open.get(position)) and not self._ledger.is_superseded(job):
+            job.status = "running"
+            changes.save(job)
+
+    def _free_core(self) -> None:
+        if self._has_core:
+            self._has_core = False
+            self._lane.engine.free_cores += 1
+            self._lane.engine.attend(self._lane)

@@ -1,0 +1,122 @@
+"""An element at run time: its queue, its timer and its health."""
+
+import asyncio
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from stepwell.engine.routing import Router
+from stepwell.flow.model import Element, Flow
+from stepwell.protocol import JobRecord, Level
+
+if TYPE_CHECKING:
+    from stepwell.engine.engine import Engine
+
+_LONGEST_PAUSE = 30.0
+
+
+class Notice(NamedTuple):
+    """Something about an element rather than a job."""
+
+    level: Level
+    flow: str
+    element: str
+    message: str
+
+
+class Lane(ABC):
+    def __init__(self, engine: "Engine", flow: Flow, element: Element) -> None:
+        self.engine = engine
+        self.flow = flow
+        self.element = element
+        self.router = Router(flow, element, engine.database)
+        self.may_have_jobs = True
+        self.alarm = math.inf  # on the engine's clock
+        self.alarm_can_wait = False
+        self.timer_due = False
+        self.expects_jobs = False
+        self.halted_until: float | None = None  # by a script; infinite until an operator resumes
+        self._taken: set[int] = set()
+
+    @property
+    def wants_turn(self) -> bool:
+        return (self.may_have_jobs or self.timer_due) and self.halted_until is None
+
+    @abstractmethod
+    def start_work(self) -> bool:
+        """Start one piece of work if there is any and there is room for it."""
+
+    def take(self, limit: int) -> list[JobRecord]:
+        ledger = self.engine.ledger
+        jobs = ledger.database.next_waiting(self.flow.name, self.element.name, limit, self._taken)
+        self.may_have_jobs = bool(jobs)
+        for job in jobs:
+            self._taken.add(job.id)
+            ledger.hold(job)
+        if jobs:
+            ledger.look_outside()  # after the read, so that the payloads of all that we saw are in place
+        return jobs
+
+    def has_jobs(self) -> bool:
+        self.may_have_jobs = bool(self.engine.database.next_waiting(self.flow.name, self.element.name, 1, self._taken))
+        return self.may_have_jobs
+
+    def give_back(self, jobs: Iterable[JobRecord]) -> None:
+        ledger = self.engine.ledger
+        for job in jobs:
+            self._taken.remove(job.id)
+            ledger.release(job)
+        self.may_have_jobs = True
+        self.engine.attend(self)
+
+    def set_alarm(self, time: float, can_wait: bool = False) -> None:
+        self.alarm, self.alarm_can_wait = time, can_wait
+        self.engine.note_alarm(time)
+
+    def ring(self, now: float) -> None:
+        if self.halted_until is not None and self.halted_until <= now:
+            self.halted_until = None
+        if self.alarm <= now:
+            self.alarm, self.timer_due = math.inf, True
+        self.engine.attend(self)
+
+    @property
+    def next_time(self) -> float:
+        return min(self.alarm, math.inf if self.halted_until is None else self.halted_until)
+
+    def halt(self, until: float) -> None:
+        self.halted_until = until
+        self.engine.note_alarm(until)
+
+    def notify(self, level: Level, message: str) -> None:
+        self.engine.notify(Notice(level, self.flow.name, self.element.name, message))
+
+    def close(self) -> None:  # noqa: B027
+        pass
+
+
+class Trouble:
+    """Trouble that is no job's fault: say it once, pause for longer each time, and say when it is over."""
+
+    def __init__(self, lane: Lane) -> None:
+        self.pausing = False
+        self._lane = lane
+        self._problem: str | None = None
+        self._pause = 0.0
+
+    def suffer(self, problem: str) -> None:
+        if problem != self._problem:
+            self._lane.notify("error", problem)
+        self._problem, self.pausing = problem, True
+        self._pause = min(self._pause * 2 or 0.5, _LONGEST_PAUSE)
+        asyncio.get_running_loop().call_later(self._pause, self._try_again)
+
+    def recover(self) -> None:
+        if self._problem:
+            self._lane.notify("info", "working again")
+        self._problem, self._pause = None, 0.0
+
+    def _try_again(self) -> None:
+        self.pausing = False
+        self._lane.engine.attend(self._lane)

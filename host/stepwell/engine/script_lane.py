@@ -1,0 +1,131 @@
+"""An element whose steps run in workers."""
+
+import asyncio
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from stepwell.engine.batch import BatchRun
+from stepwell.engine.crew import Crew
+from stepwell.engine.lane import Lane, Trouble
+from stepwell.engine.routing import Verdict, ticket_of
+from stepwell.engine.staffing import FlowRefused
+from stepwell.engine.worker import Worker
+from stepwell.flow.model import Flow, ScriptWork
+from stepwell.protocol import BATCH_SECONDS, ElementSetup, JobRecord
+from stepwell.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from stepwell.engine.engine import Engine
+
+_LARGEST_BATCH = 512
+_MOST_INTERRUPTIONS = 5  # then it is likely the job itself that gets its worker killed
+
+
+class ScriptLane(Lane):
+    def __init__(
+        self, engine: "Engine", flow: Flow, setup: ElementSetup, crew: Crew, shared_turn: asyncio.Lock
+    ) -> None:
+        super().__init__(engine, flow, flow.elements[setup.name])
+        work = self.element.work
+        assert isinstance(work, ScriptWork)
+        loaded = crew.loaded[setup.name]
+        self.script_name = setup.script.name
+        self.timeout = work.timeout
+        self.timer_interval = work.timer_interval
+        self.timer_due = loaded.has_tick
+        self.serial = loaded.serial
+        self.reaches_outside = crew.roster.grants.reach_outside
+        self.reruns = not self.reaches_outside or (setup.script.rerun if work.rerun is None else work.rerun)
+        self.shared_turn = shared_turn  # steps of a flow that ask for shared state go one at a time
+        self.runs: set[BatchRun] = set()
+        self._crew = crew
+        self._parallel = self.element.parallel or (1 if self.reaches_outside else max(2, engine.cores))
+        self._working = 0
+        self._batch_size = 1
+        self._interruptions: Counter[int] = Counter()
+        self._trouble = Trouble(self)
+
+    def start_work(self) -> bool:
+        engine, crew = self.engine, self._crew
+        if self._working >= self._parallel or self._trouble.pausing:
+            return False
+        if not self.reaches_outside and engine.free_cores <= 0:
+            return False
+        worker = crew.idle_worker(self.serial)
+        if worker is None:
+            if not crew.hiring and not (self.serial and crew.workers) and self._has_work():
+                crew.hiring = True
+                engine.spawn(self._hire(), vital=not crew.workers)
+            return False
+        if self.element.locks and not (self._has_work() and engine.locks.are_free(self.element.locks)):
+            return False
+        jobs = []
+        if self.timer_due:
+            self.timer_due = False
+        elif not (jobs := self.take(1 if self.reaches_outside else self._batch_size)):
+            return False
+        worker.busy = True
+        self._working += 1
+        engine.locks.take(self.element.locks)
+        run = BatchRun(self, worker, jobs)
+        if not self.reaches_outside:
+            run.claim_core()
+        engine.spawn(self._see_through(run, is_tick=not jobs))
+        return True
+
+    def _has_work(self) -> bool:
+        return self.timer_due or self.has_jobs()
+
+    async def _hire(self) -> None:
+        try:
+            await self._crew.hire()
+            self._trouble.recover()
+        except FlowRefused as error:
+            self._trouble.suffer(str(error))
+        finally:
+            self._crew.hiring = False
+
+    async def _see_through(self, run: BatchRun, is_tick: bool) -> None:
+        self.runs.add(run)
+        await run.run()
+        self.runs.remove(run)
+        self.engine.locks.release(self.element.locks)
+        if is_tick and not self.timer_due:
+            self.set_alarm(self.engine.clock.now() + self.timer_interval)
+
+    def release(self, worker: Worker, reusable: bool) -> None:
+        """The worker can have its next batch while this one is committed."""
+        self._working -= 1
+        if reusable:
+            self._crew.release(worker)
+        else:
+            self._crew.dismiss(worker)
+        self.engine.attend(self)
+
+    def note_pace(self, steps: int, seconds: float) -> None:
+        fits = int(steps * BATCH_SECONDS * 0.75 / max(seconds, 1e-6))
+        self._batch_size = max(1, min(fits, 4 * self._batch_size, _LARGEST_BATCH))
+
+    def note_lost_batch(self) -> None:
+        """A worker ended and no step can be blamed. If it happens again, there will be only one to blame."""
+        self._batch_size = 1
+
+    def may_run_again(self, job: JobRecord) -> bool:
+        """After its worker was killed from outside."""
+        self._interruptions[job.id] += 1
+        if self.reruns and self._interruptions[job.id] < _MOST_INTERRUPTIONS:
+            return True
+        del self._interruptions[job.id]
+        return False
+
+    def run_again(self, changes: Transaction, job: JobRecord | None) -> None:
+        if job is None:
+            self.timer_due = True
+        elif job.status == "running":
+            job.status = "waiting"
+            changes.save(job)
+
+    def interrupted(self, job: JobRecord, cause: str) -> Verdict:
+        """It takes neither `retry` nor the error route: only a person can know what the step has done outside."""
+        error = f"interrupted: {cause}; check what the step has done, then `stepwell retry` the job"
+        return Verdict(job, "failed", ticket_of(job), [], "failed", error=error)

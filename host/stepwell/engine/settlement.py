@@ -1,0 +1,224 @@
+"""Checks what a worker says that steps did, and commits each step whole or not at all."""
+
+import asyncio
+import math
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from stepwell import names, values
+from stepwell.engine import outputs
+from stepwell.engine.routing import Verdict, ticket_of
+from stepwell.errors import did_you_mean
+from stepwell.files import durable
+from stepwell.operations import HALT
+from stepwell.protocol import Answer, Effect, Extras, JobRecord, StepResult, Ticket
+from stepwell.store.database import Database
+from stepwell.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from stepwell.engine.script_lane import ScriptLane
+
+Reads = dict[str | None, Answer]
+
+
+class Report(Struct, gc=False):
+    """One step on its way to the commit."""
+
+    job: JobRecord | None
+    result: StepResult
+    reads: Reads | None = None
+    verdicts: list[Verdict] = []
+    final: bool = False  # the verdicts are the host's own
+
+
+def look_up(database: Database, flow: str, element: str, key: str | None) -> Answer:
+    return Answer(jobs=database.held(flow, element)) if key is None else Answer(database.shared(flow, key))
+
+
+class Settlement:
+    """Of some steps that one worker has run."""
+
+    def __init__(self, lane: "ScriptLane", reports: Sequence[Report], outputs_folder: str) -> None:
+        self._lane = lane
+        self._reports = reports
+        self._outputs_folder = outputs_folder
+        self._staging: str | None = None
+
+    async def prepare(self) -> None:
+        """Afterwards the worker is no longer needed."""
+        with_files = []
+        for report in self._reports:
+            if not report.final:
+                self._judge(report)
+            if self._staging or self._lane.router.needs_copies(report.verdicts):
+                with_files.append(report)
+        if with_files:
+            await asyncio.to_thread(self._stage, with_files)
+
+    def _judge(self, report: Report) -> None:
+        try:
+            report.verdicts = self._verdicts(report)
+        except ValueError as error:
+            self._refuse(report, str(error))
+
+    def _verdicts(self, report: Report) -> list[Verdict]:
+        job, result, lane = report.job, report.result, self._lane
+        known = {each.id: each for each in report.reads[None].jobs} if report.reads and None in report.reads else {}
+        if job:
+            if not result.effects or result.effects[0].job != job.id:
+                raise ValueError("the worker's reply leaves out the step's own job")
+            known[job.id] = job
+        if result.extras:
+            self._check_extras(result.extras, report.reads or {})
+        verdicts = []
+        for effect in result.effects:
+            if effect.job is None:
+                subject = JobRecord(0, lane.flow.name, lane.element.name, parent=job.id if job else None)
+            elif effect.job in known:
+                subject = known.pop(effect.job)
+            else:
+                raise ValueError(f"the worker's reply names job {effect.job}, which is not the step's to change")
+            verdicts.append(lane.router.decide(subject, effect, self._check_effect(effect), result.skipped))
+        return verdicts
+
+    def _check_effect(self, effect: Effect) -> dict[int, str]:
+        """Return where its outputs will lie."""
+        checked = effect.ticket
+        _check_ticket(checked)
+        numbers = [effect.output]
+        for send in effect.sends:
+            numbers.append(send.output)
+            if send.ticket != checked:
+                _check_ticket(checked := send.ticket)
+        return {number: f"{self._staging_folder()}/{number}" for number in numbers if number is not None}
+
+    def _check_extras(self, extras: Extras, reads: Reads) -> None:
+        for key, value in extras.shared.items():
+            if key not in reads:
+                raise ValueError("the worker's reply sets a shared value out of turn")
+            if value is not None:
+                values.parse(value)
+        flows = self._lane.engine.flows
+        for each in extras.submissions:
+            _check_ticket(each.ticket)
+            if each.flow not in flows:
+                raise ValueError(f"cannot submit to flow '{each.flow}'{did_you_mean(each.flow, flows)}")
+            if each.element not in (None, *(elements := flows[each.flow].elements)):
+                raise ValueError(
+                    f"cannot submit to element '{each.element}'{did_you_mean(each.element or '', elements)}"
+                )
+
+    def _refuse(self, report: Report, cause: str) -> None:
+        """Fail the step, and keep its log and what is sound of its variables."""
+        report.result.error = cause = f"{self._lane.script_name}: {cause}"
+        report.result.extras, report.verdicts = None, []
+        if job := report.job:
+            try:
+                _check_ticket(ticket := report.result.effects[0].ticket)
+            except (IndexError, ValueError):
+                ticket = ticket_of(job)
+            report.verdicts = [self._lane.router.failure(job, ticket, cause)]
+
+    def _staging_folder(self) -> str:
+        if self._staging is None:
+            self._staging = self._lane.engine.database.folder.new_staging_path()
+        return self._staging
+
+    def _stage(self, reports: list[Report]) -> None:
+        """Runs in a thread."""
+        router = self._lane.router
+        with self._lane.engine.database.explaining_errors():
+            folder = durable.ensure_folder(self._staging_folder())
+            adopted: list[str] = []
+            for report in reports:
+                try:
+                    adopted += self._adopt(report, folder)
+                except OSError as error:
+                    self._refuse(report, str(error))
+            durable.sync_trees(adopted)
+            for report in reports:
+                try:
+                    router.make_copies(report.verdicts, folder)
+                except OSError as error:
+                    if job := report.job:  # not along the error route, which may need the same copies
+                        report.verdicts = [Verdict(job, "failed", ticket_of(job), [], "failed", error=str(error))]
+                    else:
+                        report.verdicts = []
+                    report.result.error, report.result.extras = str(error), None
+
+    def _adopt(self, report: Report, folder: str) -> list[str]:
+        files = {verdict.file: verdict.job.name for verdict in report.verdicts}
+        files |= {leaving.file: leaving.name for verdict in report.verdicts for leaving in verdict.exits}
+        mine = {file: name for file, name in files.items() if file and os.path.dirname(file) == folder}
+        for file, name in mine.items():
+            try:
+                if os.path.lexists(file):
+                    raise OSError("another step has sent it")
+                outputs.adopt(os.path.join(self._outputs_folder, os.path.basename(file)), file)
+            except OSError as error:
+                raise OSError(f"cannot send '{names.readable(name)}': {error.strerror or error}") from None
+        return list(mine)
+
+    def commit(self, changes: Transaction) -> None:
+        lane = self._lane
+        ledger, router = lane.engine.ledger, lane.router
+        for report in self._reports:
+            job, result = report.job, report.result
+            if job and ledger.is_superseded(job):
+                continue
+            if report.reads and not self._still_holds(changes.database, report):
+                if not lane.reaches_outside:
+                    lane.run_again(changes, job)
+                    continue
+                self._interrupt(report, "a held job that it sent was changed while it ran")
+            for verdict in report.verdicts:
+                if verdict.job is job:
+                    router.apply(changes, verdict, result.seconds, result.log)
+                else:
+                    router.apply(changes, verdict)
+            if result.extras:
+                self._commit_extras(changes, result.extras, job)
+            if job is None:
+                for level, message in (*result.log, *([("error", result.error)] if result.error else ())):
+                    lane.notify(level, message)
+        if self._staging:
+            changes.discard(self._staging)
+
+    def _interrupt(self, report: Report, cause: str) -> None:
+        report.result.error, report.result.extras = cause, None
+        report.verdicts = [self._lane.interrupted(report.job, cause)] if report.job else []
+
+    def _still_holds(self, database: Database, report: Report) -> bool:
+        assert report.reads
+        if self._lane.reaches_outside:  # it cannot run again, so only a real clash counts
+            others = (verdict.job for verdict in report.verdicts if verdict.job.id and verdict.job is not report.job)
+            return all(database.job(job.id) == job for job in others)
+        flow, element = self._lane.flow.name, self._lane.element.name
+        return all(look_up(database, flow, element, key) == answer for key, answer in report.reads.items())
+
+    def _commit_extras(self, changes: Transaction, extras: Extras, job: JobRecord | None) -> None:
+        lane = self._lane
+        for key, value in extras.shared.items():
+            changes.share(lane.flow.name, key, value)
+        for each in extras.submissions:
+            element = each.element or lane.engine.flows[each.flow].first
+            new = JobRecord(0, each.flow, element, name=each.name, parent=job.id if job else None)
+            new.variables, new.notes, new.priority = each.ticket.variables, each.ticket.notes, each.ticket.priority
+            new.due = changes.now + each.delay if each.delay else None
+            changes.record(changes.add(new), element, "submitted", detail=f"by {lane.flow.name}/{lane.element.name}")
+        if extras.timer_interval:
+            lane.timer_interval = extras.timer_interval
+        if halt := extras.halt:
+            if halt.seconds is None:
+                changes.mark(HALT, lane.flow.name, lane.element.name, b"", halt.reason.encode())
+            lane.halt(math.inf if halt.seconds is None else changes.now + halt.seconds)
+            until = "until `stepwell resume`" if halt.seconds is None else f"for {halt.seconds:g} s"
+            lane.notify("error", f"halted {until}: {halt.reason}")
+
+
+def _check_ticket(ticket: Ticket) -> None:
+    values.check_object(ticket.variables)
+    values.check_object(ticket.notes)

@@ -1,0 +1,135 @@
+"""Works out which elements can share workers, and what those workers may touch."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from stepwell import scripts, values
+from stepwell.errors import ConfigurationError, Problem, ScriptError, StepwellError
+from stepwell.flow.model import Element, Flow, Overrides, ScriptWork, Secret
+from stepwell.plugins import Plugins
+from stepwell.protocol import ElementSetup
+from stepwell.store.folder import StateFolder
+from stepwell_sandbox.policy import Grants, Limits, lies_in
+from stepwell_sandbox.process import code_grants
+
+_MAX_SECRET_BYTES = 1 << 20
+
+
+class FlowRefused(StepwellError):
+    """A flow cannot start. Each reason names its file."""
+
+    def __init__(self, reasons: Sequence[StepwellError]) -> None:
+        super().__init__("\n".join(dict.fromkeys(map(str, reasons))))
+        self.blames_scripts: bool = all(
+            reason.blames_scripts if isinstance(reason, FlowRefused) else isinstance(reason, ScriptError)
+            for reason in reasons
+        )
+
+
+@dataclass
+class Roster:
+    """Elements of one flow with equal grants, limits, secrets and runtimes."""
+
+    flow: Flow
+    grants: Grants  # the user's
+    limits: Limits
+    secrets: dict[str, str]
+    elements: list[ElementSetup] = field(default_factory=list)
+
+    @property
+    def packages(self) -> list[str]:
+        """Where the worker's code comes from."""
+        loaders = (script.loader for each in self.elements for script in (each.script, *each.monitors))
+        return sorted({"stepwell", *(re.split(r"[.:]", loader)[0] for loader in loaders)})
+
+    @property
+    def needs(self) -> Grants:
+        """What the runtimes need on top of the user's grants."""
+        needs = code_grants(self.packages)
+        for element in self.elements:
+            for script in (element.script, *element.monitors):
+                needs |= script.needs
+        return needs
+
+
+def plan(flow: Flow, overrides: Overrides, plugins: Plugins, state: StateFolder) -> list[Roster]:
+    """Take the snapshots of a flow's scripts. Raise FlowRefused with all that is wrong."""
+    work = [(element, element.work) for element in flow.elements.values() if isinstance(element.work, ScriptWork)]
+    with ThreadPoolExecutor(os.cpu_count()) as threads:  # compilers are separate programs
+        setups = [threads.submit(_setup_of, element, each, plugins) for element, each in work]
+    rosters: dict[object, Roster] = {}
+    reasons: list[StepwellError] = []
+    for (element, each), pending in zip(work, setups, strict=True):
+        try:
+            setup, secrets = pending.result(), {name: _read(element, name, at) for name, at in each.secrets.items()}
+        except StepwellError as error:
+            reasons.append(error)
+            continue
+        grants = each.grants | overrides.grants | Grants(read=flow.references)
+        runtimes = frozenset(script.runtime for script in (setup.script, *setup.monitors))
+        key = grants, each.limits, frozenset(secrets.items()), runtimes
+        rosters.setdefault(key, Roster(flow, grants, each.limits, secrets)).elements.append(setup)
+
+    setups_made = [setup for roster in rosters.values() for setup in roster.elements]
+    code = [*map(os.path.realpath, flow.files), str(scripts.cache_folder())]
+    code += (file for setup in setups_made for script in (setup.script, *setup.monitors) for file in script.files)
+    for roster in rosters.values():
+        place = flow.elements[roster.elements[0].name].place
+        reasons += (ConfigurationError(Problem(place, cause)) for cause in _bad_grants(roster, state.path, code))
+    if reasons:
+        raise FlowRefused(reasons)
+    return list(rosters.values())
+
+
+def _setup_of(element: Element, work: ScriptWork, plugins: Plugins) -> ElementSetup:
+    return ElementSetup(
+        element.name,
+        scripts.prepare(work.script, plugins),
+        tuple(scripts.prepare(monitor, plugins) for monitor in work.monitors),
+        values.encode(work.arguments),
+        None if element.open_routes else tuple(element.routes),
+        work.timeout,
+    )
+
+
+def _read(element: Element, name: str, secret: Secret) -> str:
+    try:
+        if secret.file is None:
+            return values.text(os.environ[secret.env or ""], "a secret")
+        with open(secret.file, encoding="utf-8-sig") as file:
+            return file.read(_MAX_SECRET_BYTES).rstrip("\n")
+    except KeyError:
+        cause = f"the environment variable {secret.env} is not set"
+    except OSError as error:
+        cause = f"cannot read {secret.file}: {error.strerror}"
+    except UnicodeError:
+        cause = "it is not UTF-8 text"
+    raise ConfigurationError(Problem(element.place, f"secret '{name}': {cause}"))
+
+
+def _bad_grants(roster: Roster, state: str, code: list[str]) -> Iterator[str]:
+    """Landlock cannot take a folder out of a grant, so a grant must not cover what has to stay out of reach."""
+    grants, needs = roster.grants, roster.needs
+    for kind, paths in (("read", grants.read), ("write", grants.write), ("exec", grants.exec)):
+        for path in paths:
+            if not os.path.exists(path) and path not in roster.flow.references:
+                yield f"the {kind} grant names {path}, which does not exist"
+            elif lies_in(state, [path]) or lies_in(path, [state]):
+                yield (
+                    f"the {kind} grant on {path} would open the state folder {state}, and with it all jobs; "
+                    "grant a narrower folder, or move the state with --state"
+                )
+            elif kind == "write" and (covered := _covered_code(path, [*code, *needs.read])):
+                yield (
+                    f"the write grant on {path} would let scripts change {covered}, which they run from; "
+                    "grant a folder that holds no flow and no code"
+                )
+    if inside := next((path for path in needs.read if lies_in(state, [path])), None):
+        yield f"the state folder lies in {inside}, which workers must be able to read; move it with --state"
+
+
+def _covered_code(grant: str, code: list[str]) -> str | None:
+    return next((path for path in code if lies_in(path, [grant]) or lies_in(grant, [path])), None)

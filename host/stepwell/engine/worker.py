@@ -1,0 +1,111 @@
+"""The host's end of one worker."""
+
+import asyncio
+import os
+import time
+
+import msgspec
+
+from stepwell.engine.staffing import Roster
+from stepwell.errors import ScriptError
+from stepwell.files import durable
+from stepwell.flow.model import Overrides
+from stepwell.protocol import Answer, Batch, Loaded, Query, Ready, Results, Setup
+from stepwell.recorder import IDLE, Recorder
+from stepwell.store.database import Database
+from stepwell_sandbox.policy import Grants, Policy
+from stepwell_sandbox.process import ProcessEnded, SandboxedProcess
+
+GRACE_SECONDS = 2.0  # after a timeout, for the worker to end the step by itself and hand over its log
+_START_SECONDS = 60.0
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(Ready | Results | Query).decode
+
+
+class Worker:
+    def __init__(self, roster: Roster, database: Database, overrides: Overrides, clock_shift: float) -> None:
+        self.busy = False
+        self.idle_since = time.monotonic()
+        self.scratch = os.path.join(database.folder.work, os.urandom(6).hex())
+        folders = tuple(os.path.join(self.scratch, name) for name in ("tmp", "home", "out"))
+        temporary, home, self.outputs = folders
+        for folder in folders:
+            os.makedirs(folder)
+        payloads = durable.ensure_folder(database.folder.payloads(roster.flow.name))
+        self._setup = Setup(
+            roster.flow.name,
+            database.state_id,
+            roster.elements,
+            roster.grants,
+            payloads,
+            self.scratch,
+            roster.limits.memory,
+            roster.flow.timezone,
+            roster.secrets,
+            {**roster.flow.path_map, **overrides.path_map},
+            clock_shift,
+        )
+        policy = Policy(
+            roster.grants | roster.needs | Grants(read=(payloads,)), roster.limits, folders, overrides.confined
+        )
+        environment = {"HOME": home, "TMPDIR": temporary, **_time_zone_variables(roster.flow.timezone)}
+        self._process = SandboxedProcess(policy, "stepwell.worker.main:serve", roster.packages, environment)
+        self.recorder = Recorder(self._process.shared)
+
+    async def start(self) -> dict[str, Loaded]:
+        """Load the scripts. Raise ScriptError if the worker does not live through that."""
+        elements = self._setup.elements
+        self.recorder.begin(IDLE)
+        await self._process.connect()
+        self._process.send(_encode(self._setup))
+        try:
+            async with asyncio.timeout(
+                sum(min(each.timeout or _START_SECONDS, _START_SECONDS) for each in elements) + 10
+            ):
+                ready = await self.receive()
+            if isinstance(ready, Ready) and all(each.name in ready.elements for each in elements):
+                return ready.elements
+            cause = "the worker sent a reply out of turn"
+        except ProcessEnded as ended:
+            if ended.from_outside:
+                raise
+            cause = f"the worker {ended}"
+        except TimeoutError:
+            cause = "timed out"
+        position = self.recorder.position
+        script = elements[position if 0 <= position < len(elements) else 0].script
+        raise ScriptError(f"{script.name}: while loading, {self.mask(cause)}")
+
+    @property
+    def ended(self) -> bool:
+        return self._process.ended
+
+    def send(self, message: Batch | Answer) -> None:
+        self._process.send(_encode(message))
+
+    async def receive(self) -> Ready | Results | Query:
+        try:
+            reply: Ready | Results | Query = _decode(await self._process.receive())
+        except (ValueError, RecursionError) as error:
+            raise ProcessEnded(f"sent a malformed reply ({error})") from None
+        return reply
+
+    def mask(self, text: str) -> str:
+        """For output that has bypassed the worker's own masking."""
+        for secret in filter(None, self._setup.secrets.values()):
+            text = text.replace(secret, "********")
+        return text
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    async def stop(self, grace: float) -> None:
+        await self._process.stop(grace)
+
+
+def _time_zone_variables(zone: str) -> dict[str, str]:
+    if os.path.exists(f"/usr/share/zoneinfo/{zone}"):
+        return {"TZ": zone}
+    import tzdata  # the C library would silently fall back on UTC
+
+    return {"TZ": zone, "TZDIR": os.path.join(tzdata.__path__[0], "zoneinfo")}

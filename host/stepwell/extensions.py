@@ -1,0 +1,67 @@
+"""The objects that plugins hand over."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from stepwell.errors import ConfigurationError, Problem, did_you_mean
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from stepwell.flow.model import Behaviour, Project, ScriptRequest
+    from stepwell.plugins import Plugins
+    from stepwell.protocol import Script
+
+
+class Runtime(ABC):
+    """The host's half of a language. The worker's half is the loader that the `Script` names."""
+
+    name: str
+    suffixes: tuple[str, ...] = ()
+
+    def accepts(self, request: ScriptRequest) -> bool:
+        return request.path.suffix.lower() in self.suffixes
+
+    def check(self, request: ScriptRequest) -> None:
+        """Raise ConfigurationError for what is plainly wrong, without reading anything."""
+        if request.path.suffix.lower() in self.suffixes and not os.path.isfile(request.path):
+            others = (path.name for path in request.path.parent.glob("*.*") if path.suffix.lower() in self.suffixes)
+            advice = did_you_mean(request.path.name, others, list_all=False)
+            raise ConfigurationError(Problem(request.place, f"there is no file '{request.target}'{advice}"))
+
+    @abstractmethod
+    def prepare(self, request: ScriptRequest, plugins: Plugins) -> Script:
+        """Take a snapshot of the script without running it. Raise ScriptError if it cannot be made to run."""
+
+
+class Dialect:
+    runtime: str
+    library: Path | None = None  # code in the runtime's own language, which the runtime builds in
+
+    def adapt(self, script: Script, request: ScriptRequest) -> Script | None:
+        """If the script is in this dialect, return what to run in its place."""
+        return None
+
+
+class Loader(ABC):
+    @abstractmethod
+    def accepts(self, path: Path) -> bool: ...
+
+    @abstractmethod
+    def load(self, path: Path, plugins: Plugins) -> Project:
+        """Report mistakes as the project's problems, all of them."""
+
+
+class ElementKind(ABC):
+    key: str  # the key that makes an element in `flow.yaml` one of this kind
+    settings: type[BaseModel]  # its keys, that one included
+    is_source = False  # it makes jobs, so it needs a `to`
+    is_end = False  # it ends jobs, so it takes no `to`
+
+    @abstractmethod
+    def build(self, settings: Any, folder: Path, timezone: str) -> Behaviour:
+        """Touch nothing yet. `folder` is the flow's."""

@@ -1,0 +1,1 @@
+"""File system operations that keep their promises through a crash."""

@@ -1,0 +1,1 @@
+"""The one model of a flow, and the loader of `flow.yaml`."""

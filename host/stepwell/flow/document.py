@@ -1,0 +1,134 @@
+"""Reads a YAML file into plain values, remembers the line of each, and checks them against pydantic models."""
+
+import re
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML
+from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from stepwell.errors import ConfigurationError, Place, Problem, did_you_mean
+
+MAX_BYTES = 1 << 20
+MAX_VALUES = 200_000  # with aliases written out
+MAX_DEPTH = 50
+
+Location = tuple[str | int, ...]
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Document:
+    def __init__(self, path: Path) -> None:
+        """Raise ConfigurationError unless the file is well-formed."""
+        self.name = str(path)
+        self.problems: list[Problem] = []
+        self._lines: dict[Location, int] = {}
+        self._count = 0
+        try:
+            with path.open("rb") as file:
+                content = file.read(MAX_BYTES + 1)
+            if len(content) > MAX_BYTES:
+                raise ConfigurationError(Problem(Place(self.name), f"the file is larger than {MAX_BYTES >> 20} MiB"))
+            yaml = YAML(typ="safe", pure=True)
+            yaml.max_depth = MAX_DEPTH
+            root = yaml.compose(content)
+            self._scalars: SafeConstructor = yaml.constructor
+            self.data: Any = None if root is None else self._convert(root, ())
+        except OSError as error:
+            raise ConfigurationError(Problem(Place(self.name), error.strerror or str(error))) from None
+        except YAMLError as error:
+            raise ConfigurationError(self._explain(error, content)) from None
+
+    def place(self, at: Location) -> Place:
+        while at and at not in self._lines:
+            at = at[:-1]
+        return Place(self.name, self._lines.get(at, 1))
+
+    def complain(self, at: Location, cause: str) -> None:
+        self.problems.append(Problem(self.place(at), cause))
+
+    def validate(self, model: type[Model], data: object, at: Location, others: tuple[str, ...] = ()) -> Model | None:
+        """Note every mistake. `others` are further keys that would be right here, for suggestions."""
+        try:
+            return model.model_validate(data)
+        except ValidationError as error:
+            for detail in error.errors():
+                self.complain((*at, *detail["loc"]), _describe(detail, model, others))
+        return None
+
+    def _convert(self, node: Node, at: Location) -> Any:
+        self._count += 1
+        self._lines.setdefault(at, node.start_mark.line + 1)
+        if self._count > MAX_VALUES or len(at) > MAX_DEPTH:
+            limit = f"{MAX_VALUES:,} values, nested {MAX_DEPTH} deep"
+            raise ConfigurationError(Problem(self.place(at), f"with its aliases the file passes the limit of {limit}"))
+        if isinstance(node, SequenceNode):
+            return [self._convert(item, (*at, index)) for index, item in enumerate(node.value)]
+        if isinstance(node, MappingNode):
+            return self._convert_mapping(node, at)
+        # A date stays as it was written, and so does a number with a leading zero: it is a code, not an amount.
+        if str(node.tag).endswith((":timestamp", ":value", ":merge")) or re.fullmatch(r"0\d+", node.value):
+            return node.value
+        try:
+            return self._scalars.construct_object(node)
+        except (ValueError, LookupError):
+            raise ConfigurationError(Problem(self.place(at), f"'{node.value[:40]}' is not a {node.tag}")) from None
+
+    def _convert_mapping(self, node: MappingNode, at: Location) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for key, value in node.value:
+            line = key.start_mark.line + 1
+            if not isinstance(key, ScalarNode):
+                self.problems.append(Problem(Place(self.name, line), "a key must be text"))
+            elif str(key.tag).endswith(":merge"):
+                sources = self._convert(value, (*at, "<<"))
+                for source in sources if isinstance(sources, list) else [sources]:
+                    if isinstance(source, dict):
+                        merged = source | merged
+                    else:
+                        self.complain((*at, "<<"), "only a mapping can be merged")
+            elif key.value in own:
+                first = self._lines[(*at, key.value)]
+                self.problems.append(Problem(Place(self.name, line), f"'{key.value}' is given on line {first} already"))
+            else:
+                self._lines[(*at, key.value)] = line
+                own[key.value] = self._convert(value, (*at, key.value))
+        return own | {key: value for key, value in merged.items() if key not in own}
+
+    def _explain(self, error: YAMLError, content: bytes) -> Problem:
+        if mark := getattr(error, "problem_mark", None):
+            cause = str(getattr(error, "problem", error))
+            if "'\\t'" in cause:
+                cause = "a tab cannot indent YAML; use spaces"
+            elif (start := getattr(error, "context_mark", None)) and start.line != mark.line:
+                cause += f" ({getattr(error, 'context', '')} from line {start.line + 1})"
+            return Problem(Place(self.name, mark.line + 1), cause)
+        line = content.count(b"\n", 0, getattr(error, "position", 0)) + 1
+        return Problem(Place(self.name, line), f"{getattr(error, 'reason', error)}; save the file as UTF-8 text")
+
+
+def _describe(detail: ErrorDetails, model: type[BaseModel], others: tuple[str, ...]) -> str:
+    path = [part for part in detail["loc"] if isinstance(part, str)]
+    key = path[-1] if path else ""
+    if detail["type"] == "extra_forbidden":
+        known = (*_keys_at(model, path[:-1]), *(() if path[:-1] else others))
+        return f"unknown key '{key}'{did_you_mean(key, known)}"
+    if detail["type"] == "missing":
+        return f"'{key}' is missing"
+    message = detail["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
+    if detail["type"] in ("model_type", "dict_type"):
+        message = "expected keys with values"
+    return f"{'.'.join(path)}: {message}" if path else message
+
+
+def _keys_at(model: Any, path: list[str]) -> list[str]:
+    if isinstance(model, type) and issubclass(model, BaseModel):
+        fields = {field.alias or name: field.annotation for name, field in model.model_fields.items()}
+        return _keys_at(fields.get(path[0]), path[1:]) if path else list(fields)
+    inner = path[1:] if getattr(model, "__origin__", None) is dict else path
+    return [key for argument in get_args(model) for key in _keys_at(argument, inner)]

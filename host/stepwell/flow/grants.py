@@ -1,0 +1,29 @@
+"""From the grants that a user writes to the absolute paths that the sandbox takes."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from stepwell_sandbox.policy import Grants
+
+
+def resolve(folder: Path, path: str) -> str:
+    return os.path.realpath(folder / os.path.expanduser(path))
+
+
+def grants_from(
+    folder: Path,
+    read: Iterable[str] = (),
+    write: Iterable[str] = (),
+    exec: Iterable[str] = (),
+    net: bool = False,
+    env: Iterable[str] = (),
+) -> Grants:
+    """A program given by its bare name is looked up on PATH."""
+
+    def resolved(paths: Iterable[str]) -> tuple[str, ...]:
+        return tuple(resolve(folder, path) for path in paths)
+
+    programs = (name if "/" in name or (folder / name).exists() else shutil.which(name) or name for name in exec)
+    return Grants(resolved(read), resolved(write), resolved(programs), net, tuple(env))

@@ -1,0 +1,61 @@
+"""Finds the loader for a path. The one for `flow.yaml` registers here, like any other."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stepwell.errors import ConfigurationError, Place, Problem
+from stepwell.extensions import Loader
+from stepwell.hookspecs import hookimpl
+from stepwell.plugins import Plugins
+
+if TYPE_CHECKING:
+    from stepwell.flow.model import Flow, Project
+
+_NAMES = ("flow.yaml", "flow.yml")
+
+
+def load_project(path: Path, plugins: Plugins) -> "Project":
+    if not path.exists():
+        raise ConfigurationError(Problem(Place(str(path)), "no such file or folder"))
+    for loader in plugins.loaders:
+        if loader.accepts(path):
+            return loader.load(path, plugins)
+    raise ConfigurationError(
+        Problem(Place(str(path)), "no flow here: expected a flow.yaml, or a folder that holds some")
+    )
+
+
+class NativeLoader(Loader):
+    def accepts(self, path: Path) -> bool:
+        return bool(_flow_files(path))
+
+    def load(self, path: Path, plugins: Plugins) -> "Project":
+        from stepwell.flow.model import Project
+        from stepwell.flow.native import read_flow
+
+        flows: dict[str, Flow] = {}
+        problems: list[Problem] = []
+        for file in _flow_files(path):
+            try:
+                flow = read_flow(file, plugins)
+            except ConfigurationError as error:
+                problems += error.problems
+                continue
+            if (first := flows.setdefault(flow.name, flow)) is not flow:
+                problems.append(Problem(flow.place, f"{first.place.file} has the name '{flow.name}' already"))
+        return Project(tuple(flows.values()), tuple(problems))
+
+
+def _flow_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path] if path.suffix.lower() in (".yaml", ".yml") else []
+    return _files_in(path) or [file for folder in sorted(path.glob("[!.]*/")) for file in _files_in(folder)]
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.glob("[Ff][Ll][Oo][Ww].*") if file.name.lower() in _NAMES)
+
+
+@hookimpl
+def stepwell_loaders() -> list[Loader]:
+    return [NativeLoader()]

@@ -1,0 +1,131 @@
+"""The keys of `flow.yaml`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeVar
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from stepwell import values
+from stepwell.errors import did_you_mean
+from stepwell.flow import units
+from stepwell.flow.grants import grants_from
+from stepwell.flow.model import DEFAULT_TIMEOUT, DEFAULT_TIMER_INTERVAL
+from stepwell_sandbox.policy import Grants, Limits
+from stepwell_sandbox.system import PROGRAM_FOLDERS
+
+_LEAST_MEMORY = 64 << 20
+Item = TypeVar("Item")
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
+def _timeout(value: object) -> float | None:
+    if value is None or str(value).lower() == "none":
+        return None
+    if not (seconds := units.seconds(value)):
+        raise ValueError("no step can end in 0 seconds; write `none` for no limit")
+    return seconds
+
+
+def _memory(value: object) -> int:
+    if (size := units.size(value)) < _LEAST_MEMORY:
+        raise ValueError(f"a worker needs at least {_LEAST_MEMORY >> 20}MiB")
+    return size
+
+
+def _time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (LookupError, ValueError, OSError):
+        advice = did_you_mean(name, available_timezones(), list_all=False) or "; write it like Europe/Berlin"
+        raise ValueError(f"unknown time zone '{name}'{advice}") from None
+    return name
+
+
+def _json_object(value: dict[str, Any]) -> dict[str, Any]:
+    try:
+        plain: dict[str, Any] = values.plain(value)
+    except TypeError as error:
+        raise ValueError(str(error)) from None
+    return plain
+
+
+def _text(value: str) -> str:
+    if not value or "\0" in value:
+        raise ValueError("expected some text")
+    return values.text(value, "it")
+
+
+Text = Annotated[str, AfterValidator(_text)]
+OneOrMore = Annotated[list[Item], BeforeValidator(_listed)]
+Duration = Annotated[float, BeforeValidator(units.seconds)]
+JsonObject = Annotated[dict[str, Any], AfterValidator(_json_object)]
+TimeZone = Annotated[str, AfterValidator(_time_zone)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+
+class Allow(Settings):
+    read: OneOrMore[Text] = []
+    write: OneOrMore[Text] = []
+    exec: Annotated[
+        OneOrMore[Text], BeforeValidator(lambda value: list(PROGRAM_FOLDERS * value) if type(value) is bool else value)
+    ] = []
+    net: bool = False
+    env: OneOrMore[Text] = []
+
+    def grants(self, folder: Path) -> Grants:
+        return grants_from(folder, self.read, self.write, self.exec, self.net, self.env)
+
+
+class SecretSource(Settings):
+    env: Text | None = None
+    file: Text | None = None
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.env is None) == (self.file is None):
+            raise ValueError("a secret comes from `env:` or from `file:`")
+        return self
+
+
+class RetrySettings(Settings):
+    times: int = Field(ge=0)
+    delay: Duration = 0.0
+
+
+class Routing(Settings):
+    to: Annotated[
+        dict[Text, OneOrMore[Text]], BeforeValidator(lambda to: to if isinstance(to, dict) else {"success": to})
+    ] = {}
+
+
+class ScriptSettings(Settings):
+    script: Text | None = None
+    class_name: Text | None = Field(None, alias="class")
+    classpath: OneOrMore[Text] = []
+    libraries: OneOrMore[Text] = []
+    before: OneOrMore[Text] = []
+    args: JsonObject = {}
+    allow: Allow = Field(default_factory=Allow)
+    secrets: dict[Text, SecretSource] = {}
+    retry: Annotated[RetrySettings, BeforeValidator(lambda n: {"times": n} if type(n) is int else n)] | None = None
+    rerun: bool | None = None
+    timeout: Annotated[float | None, BeforeValidator(_timeout)] = DEFAULT_TIMEOUT
+    memory: Annotated[int, BeforeValidator(_memory)] = Limits().memory
+    disk: Annotated[int, BeforeValidator(units.size)] = Limits().disk
+    lock: OneOrMore[Text] = []
+    parallel: int | None = Field(None, ge=1, le=256)
+    every: Annotated[Duration, Field(gt=0)] = DEFAULT_TIMER_INTERVAL
+
+
+class FlowSettings(Settings):
+    name: Text | None = None
+    timezone: TimeZone | None = None
+    on_failure: Text | None = None
+    elements: dict[Text, Any] = Field(min_length=1)

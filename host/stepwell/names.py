@@ -1,0 +1,44 @@
+"""The names of jobs, and of their payloads on disk."""
+
+import os
+
+from stepwell.protocol import MAX_NAME_BYTES
+
+_DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+_PREFIX_LENGTH = 5
+
+
+def unique_prefix(job_id: int) -> str:
+    prefix = ""
+    while job_id:
+        job_id, digit = divmod(job_id, len(_DIGITS))
+        prefix = _DIGITS[digit] + prefix
+    return prefix.rjust(_PREFIX_LENGTH, "0")
+
+
+def readable(name: bytes) -> str:
+    return name.decode(errors="replace")
+
+
+def on_disk(job_id: int, name: bytes) -> str:
+    """Always valid UTF-8, because Java and JavaScript could not open it otherwise. The job keeps the real name."""
+    return decorate(readable(name).encode(), before=f"_{unique_prefix(job_id)}_").decode(errors="ignore")
+
+
+def decorate(name: bytes, before: str = "", after: str = "") -> bytes:
+    """Put text around the stem, and shorten the stem if the result would be too long for a file name."""
+    stem, extension = os.path.splitext(name)
+    if len(extension) > MAX_NAME_BYTES // 2:
+        stem, extension = name, b""
+    room = MAX_NAME_BYTES - len(before) - len(after) - len(extension)
+    if len(stem) > room:
+        stem = stem[:room].decode(errors="ignore").encode()
+    return before.encode() + stem + after.encode() + extension
+
+
+def check(name: bytes) -> bytes:
+    if name in (b"", b".", b"..") or b"/" in name or b"\0" in name:
+        raise ValueError(f"{readable(name)!r} cannot be the name of a file")
+    if len(name) > MAX_NAME_BYTES:
+        raise ValueError(f"the name {readable(name[:40])!r}... is longer than {MAX_NAME_BYTES} bytes")
+    return name

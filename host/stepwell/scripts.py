@@ -1,0 +1,66 @@
+"""From the name of a script to the snapshot that a worker runs."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+from stepwell.errors import ConfigurationError, Problem, ScriptError
+from stepwell.extensions import Runtime
+from stepwell.flow.model import ScriptRequest
+from stepwell.plugins import Plugins
+from stepwell.protocol import Script, Source
+
+MAX_SOURCE_BYTES = 16 << 20
+
+
+def runtime_for(request: ScriptRequest, plugins: Plugins) -> Runtime:
+    for runtime in plugins.runtimes:
+        if runtime.name == request.runtime if request.runtime else runtime.accepts(request):
+            return runtime
+    suffixes = ", ".join(sorted(suffix for runtime in plugins.runtimes for suffix in runtime.suffixes))
+    cause = f"no plugin runs '{request.target}'; scripts end in {suffixes}, and a Java class needs a class path"
+    raise ConfigurationError(Problem(request.place, cause))
+
+
+def prepare(request: ScriptRequest, plugins: Plugins) -> Script:
+    script = runtime_for(request, plugins).prepare(request, plugins)
+    for dialect in plugins.dialects:
+        if dialect.runtime == script.runtime and (adapted := dialect.adapt(script, request)):
+            return adapted
+    return script
+
+
+def read_bytes(request: ScriptRequest, name: str | None = None) -> bytes:
+    """The requested script, or a file named along with it."""
+    name = name or request.target
+    try:
+        with open(request.folder / name, "rb") as file:
+            content = file.read(MAX_SOURCE_BYTES + 1)
+    except OSError as error:
+        raise ConfigurationError(Problem(request.place, f"cannot read {name}: {error.strerror}")) from None
+    if len(content) > MAX_SOURCE_BYTES:
+        raise ScriptError(f"{name}: a script may have {MAX_SOURCE_BYTES >> 20} MiB at most")
+    return content
+
+
+def read_source(request: ScriptRequest, name: str | None = None) -> Source:
+    name = name or request.target
+    return Source(name, decode(read_bytes(request, name), name))
+
+
+def decode(content: bytes, name: str, encoding: str = "utf-8-sig") -> str:
+    try:
+        return content.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise ScriptError(f"{name}:{line}: the file is not {error.encoding.upper()}; save it as UTF-8") from None
+
+
+def real_paths(request: ScriptRequest, *names: str) -> tuple[str, ...]:
+    return tuple(os.path.realpath(request.folder / name) for name in names)
+
+
+def cache_folder() -> Path:
+    """For what can be made again: compiled classes and fetched libraries."""
+    return platformdirs.user_cache_path("stepwell").resolve()

@@ -1,0 +1,1 @@
+"""The state folder: a SQLite database of jobs, and their payloads."""

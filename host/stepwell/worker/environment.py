@@ -1,0 +1,82 @@
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+from stepwell import values
+from stepwell.api.logger import Logger
+from stepwell.api.workspace import Workspace
+from stepwell.protocol import Answer, Level, LogEntry, Setup
+from stepwell.recorder import Recorder
+from stepwell.worker.output import Output
+
+MASK = "********"
+
+
+class Environment:
+    """The worker, as a runtime and the API see it."""
+
+    def __init__(self, setup: Setup, recorder: Recorder, ask: Callable[[str | None], Answer]) -> None:
+        self.setup = setup
+        self.workspace = Workspace(setup)
+        self.clock_shift = 0.0
+        self.deadline: float | None = None  # of the running step, on the monotonic clock
+        self.worn_out = False  # set it to have the worker replaced after this step
+        self.logger = Logger(self.mask, self.note)  # of the running step
+        scripts = [script for element in setup.elements for script in (element.script, *element.monitors)]
+        self._output = Output(self.log, any((setup.grants.exec, *(script.needs.exec for script in scripts))))
+        self._recorder = recorder
+        self._ask = ask
+        self._masked: list[str] = []
+        self._travel: Any = None
+        for secret in setup.secrets.values():
+            self.hide(secret)
+
+    def now(self) -> float:
+        """Python's own clock is shifted, so this is the host's time."""
+        return time.time()
+
+    def is_overdue(self) -> bool:
+        return self.deadline is not None and time.monotonic() >= self.deadline
+
+    def shift_clock(self, shift: float) -> None:
+        if shift == self.clock_shift:
+            return
+        if self._travel:
+            self._travel.stop()
+        self.clock_shift, self._travel = shift, None
+        if shift:
+            sys.modules.setdefault("pytest", None)  # type: ignore[arg-type]  # time_machine would import it
+            import time_machine
+
+            self._travel = time_machine.travel(time.time() + shift)
+            self._travel.start()
+            time.time()  # it starts to tick at the first look
+
+    def ask(self, key: str | None) -> Answer:
+        return self._ask(key)
+
+    def log(self, level: Level, message: object) -> None:
+        self.logger._add(level, message)
+
+    def finish_output(self) -> None:
+        """Get all that has been printed into the log."""
+        self._output.finish()
+
+    def note(self, entry: LogEntry) -> None:
+        self._recorder.note(entry)
+
+    def out_of_memory(self) -> str:
+        """Retire the worker, and return what to tell the user."""
+        self.worn_out = True
+        return f"out of memory: the limit is {self.setup.memory >> 20} MiB, and `memory:` sets it"
+
+    def hide(self, secret: str) -> None:
+        """Mask this text from now on: as it is, as JSON spells it, and line by line."""
+        forms = {secret, values.encode(secret).decode()[1:-1], *secret.splitlines()}
+        self._masked = sorted({*self._masked, *filter(str.strip, forms)}, key=len, reverse=True)
+
+    def mask(self, text: str) -> str:
+        for secret in self._masked:
+            text = text.replace(secret, MASK)
+        return text

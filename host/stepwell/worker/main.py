@@ -1,0 +1,76 @@
+"""A worker's conversation with the host."""
+
+import mmap
+import time
+from contextlib import suppress
+
+from msgspec import msgpack
+
+from stepwell.protocol import BATCH_SECONDS, Answer, Batch, Query, Ready, Results, Setup, StepResult
+from stepwell.recorder import IDLE, Recorder
+from stepwell.worker.environment import Environment
+from stepwell.worker.runner import Runner
+from stepwell_sandbox.channel import MAX_MESSAGE, Channel
+
+_encode = msgpack.Encoder().encode
+_decode_batch = msgpack.Decoder(Batch).decode
+
+
+def serve(channel: Channel, shared: mmap.mmap) -> None:
+    with suppress(EOFError, ConnectionError):
+        Conversation(channel, Recorder(shared)).run()
+
+
+class Conversation:
+    def __init__(self, channel: Channel, recorder: Recorder) -> None:
+        self._channel = channel
+        self._recorder = recorder
+        setup = msgpack.decode(channel.receive(), type=Setup)
+        self._elements = {element.name: element for element in setup.elements}
+        self._environment = Environment(setup, recorder, self._ask)
+        self._environment.shift_clock(setup.clock_shift)
+        self._runner = Runner(self._environment)
+        self._finished: list[StepResult] = []
+        self._asked = False
+
+    def run(self) -> None:
+        loaded = {}
+        for position, element in enumerate(self._elements.values()):
+            self._recorder.begin(position)
+            loaded[element.name] = self._runner.load(element)
+        self._channel.send(_encode(Ready(loaded)))
+        try:
+            while True:
+                self._run_batch(_decode_batch(self._channel.receive()))
+        except EOFError:
+            self._runner.close()
+
+    def _run_batch(self, batch: Batch) -> None:
+        element = self._elements[batch.element]
+        self._environment.shift_clock(batch.clock_shift)
+        self._asked = False
+        closing_time = time.monotonic() + BATCH_SECONDS
+        for position, record in enumerate(batch.jobs or [None]):
+            # Noted before the clock is read, so that a host that finds the batch overdue sees its last step.
+            self._recorder.begin(position)
+            if position and time.monotonic() > closing_time:
+                self._recorder.begin(IDLE)
+                break
+            result = self._runner.run(element, record, batch.timer_interval)
+            self._finished.append(result)  # not the same list as before, if the step has asked
+            if self._asked or self._environment.worn_out or (result.extras and result.extras.halt):
+                break
+        self._channel.send(self._results())
+
+    def _results(self) -> bytes:
+        finished, self._finished = self._finished, []
+        while len(message := _encode(Results(finished, self._environment.worn_out))) > MAX_MESSAGE and finished[1:]:
+            del finished[len(finished) // 2 :]  # those steps run again, and only one that is too large alone fails
+        return message
+
+    def _ask(self, key: str | None) -> Answer:
+        self._asked = True
+        with self._runner.clock_paused():
+            finished, self._finished = self._finished, []
+            self._channel.send(_encode(Query(finished, key)))
+            return msgpack.decode(self._channel.receive(), type=Answer)
