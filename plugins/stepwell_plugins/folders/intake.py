@@ -1,0 +1,226 @@
+"""A hot folder: each file or folder that is put there becomes a job once it is complete."""
+
+import asyncio
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from stepwell import names
+from stepwell.errors import StepwellError
+from stepwell.files import durable, trees
+from stepwell.flow.model import Arrival, Behaviour, Flow, NextPoll, ScriptWork
+from stepwell.store.transaction import Transaction
+from stepwell_plugins.folders import taking
+from stepwell_plugins.folders.delivery import Delivery
+from stepwell_plugins.folders.events import Change, events
+from stepwell_plugins.folders.location import reach
+from stepwell_plugins.folders.settling import Item, Settling, look_at
+from stepwell_plugins.folders.writers import Writers
+from stepwell_sandbox.policy import lies_in
+
+if TYPE_CHECKING:
+    from stepwell.engine.port import Port
+
+LOCAL_SETTLE, REMOTE_SETTLE = 2.0, 30.0
+_LOCAL_RESCAN, _REMOTE_RESCAN, _UNWATCHED_RESCAN = 30.0, 5.0, 1.0
+_ITEMS_PER_COMMIT = 500
+_TAKEN = "taken"  # items that are jobs, but still lie in the folder
+
+
+@dataclass
+class _Round:
+    """What one look at the folder has come to."""
+
+    claims: str
+    arrivals: list[Arrival] = field(default_factory=list)
+    marks: dict[bytes, bytes | None] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+class Intake(Behaviour):
+    def __init__(self, folder: str, matches: Callable[[str], bool], settle: float | None, leave: bool) -> None:
+        self.folder = folder
+        self.references = (folder,) if leave else ()
+        self._matches = matches
+        self._settle = settle
+        self._leave = leave
+        self._writers = Writers()
+        self._settling = Settling(self._writers)
+        self._taken: dict[bytes, bytes] = {}
+        self._changed: set[str] = set()
+        self._complaints: dict[str, str] = {}
+        self._next_scan = 0.0
+
+    def check(self, flow: Flow) -> Iterator[str]:
+        kept = {os.path.realpath(flow.folder): "the flow itself"}
+        for element in flow.elements.values():
+            if isinstance(element.work, Delivery) and self._would_take(element.work.folder):
+                yield f"it would take what '{element.name}' delivers, over and over; choose separate folders"
+            elif isinstance(element.work, ScriptWork):
+                for each in (element.work.script, *element.work.monitors):
+                    kept[os.path.realpath(each.path)] = each.target
+        if swallowed := next((what for path, what in kept.items() if self._would_take(path)), None):
+            yield f"it would take {swallowed} as a job; watch a folder of its own"
+
+    def _would_take(self, path: str) -> bool:
+        top = os.path.relpath(path, self.folder).partition("/")[0]
+        return lies_in(path, [self.folder]) and (top == "." or self._wants(top))
+
+    async def start(self, port: "Port") -> None:
+        self._port = port
+        await reach(self.folder, port)
+
+    async def poll(self, port: "Port") -> NextPoll:
+        try:
+            await self._poll(port)
+        except BaseException:
+            self._next_scan = 0.0  # start afresh from what the folders and the database say
+            self._settling = Settling(self._writers)
+            raise
+        soonest = 0.0 if self._changed else min(self._next_scan, self._settling.next_look or self._next_scan)
+        expects_jobs = bool(self._changed) or self._settling.expects_items
+        return NextPoll(port.now() + max(0.0, soonest - time.monotonic()), expects_jobs, can_wait=True)
+
+    async def _poll(self, port: "Port") -> None:
+        if self._would_take(port.state.path):
+            raise StepwellError(f"the state folder lies in the hot folder {self.folder}; move it with --state")
+        home = port.state.private(port.element_id)
+        if whole := time.monotonic() >= self._next_scan:
+            await self._recover(port, home)
+            await self._prepare_scan(port)
+        changed, self._changed = self._changed, set()
+        found = _Round(os.path.join(home, os.urandom(8).hex()))
+        await asyncio.to_thread(self._look, found, changed, whole)
+        self._writers.follow(self._settling.foreign_folders)
+        for warning in found.warnings:
+            port.warn(warning)
+        if any(value is None for value in found.marks.values()):
+            await reach(self.folder, port)  # items are not gone just because their share is
+
+        def also(changes: Transaction) -> None:
+            port.mark(changes, _TAKEN, found.marks)
+            if os.path.isdir(found.claims):
+                changes.discard(found.claims)
+
+        if found.arrivals or found.marks or os.path.isdir(found.claims):
+            await port.admit(found.arrivals, also)
+        for key, value in found.marks.items():
+            if value is None:
+                del self._taken[key]
+            else:
+                self._taken[key] = value
+                self._changed.add(os.fsdecode(key))  # the next look removes the original
+
+    async def _recover(self, port: "Port", home: str) -> None:
+        """What was claimed but never committed is a job still to be made."""
+        for entry in list(os.scandir(home)):
+            claimed = [Arrival(os.fsencode(each.name), each.path) for each in os.scandir(entry)]
+            await asyncio.to_thread(durable.sync_trees, [arrival.file or "" for arrival in claimed])
+            await port.admit(claimed, lambda changes, folder=entry.path: changes.discard(folder))  # type: ignore[misc]
+
+    async def _prepare_scan(self, port: "Port") -> None:
+        is_remote = self._settling.is_remote = (await reach(self.folder, port)).is_remote
+        self._settling.seconds = (
+            (REMOTE_SETTLE if is_remote else LOCAL_SETTLE) if self._settle is None else self._settle
+        )
+        self._taken = port.marks(_TAKEN)
+        pause = _REMOTE_RESCAN if is_remote else _LOCAL_RESCAN
+        try:
+            events().watch(self.folder, self._on_event)
+        except OSError:  # the kernel's limit on watches is reached
+            pause = _UNWATCHED_RESCAN
+        self._next_scan = time.monotonic() + pause
+
+    def _on_event(self, name: str, change: Change) -> None:
+        if change == "unknown":
+            self._next_scan = 0.0
+        elif self._wants(name):
+            self._writers.note(self.folder, name, change)
+            if name in self._settling:  # it will be looked at in its time
+                return
+            self._changed.add(name)
+        else:
+            return
+        self._port.wake()
+
+    def _wants(self, name: str) -> bool:
+        in_progress = name.startswith((".", "~$")) or name.lower().endswith(
+            (".part", ".tmp", ".crdownload", ".filepart")
+        )
+        return not in_progress and self._matches(name)
+
+    def _look(self, found: _Round, changed: set[str], whole: bool) -> None:
+        """Runs in a thread, as do the methods below."""
+        if whole:
+            present = os.listdir(self.folder)
+            changed |= {name for name in present if self._wants(name)} | set(map(os.fsdecode, self._taken))
+            for leftover in (name for name in present if name.startswith(taking.REMOVING)):
+                with suppress(OSError):
+                    trees.remove(os.path.join(self.folder, leftover))
+        for name in changed:
+            if name not in self._settling:
+                with self._minding(name, found):
+                    self._notice(name, found)
+        complete = []
+        for name in self._settling.due_names(_ITEMS_PER_COMMIT):
+            with self._minding(name, found):
+                if self._settling.is_complete(item := look_at(self.folder, name)):
+                    self._settling.forget(self.folder, name)
+                    complete.append(item)
+        for item in sorted(complete, key=lambda item: (item.entries[0][1].st_mtime_ns, item.name)):
+            with self._minding(item.name, found):
+                self._take(item, found)
+        durable.sync_trees(arrival.file for arrival in found.arrivals if arrival.file)
+        if found.arrivals or found.marks:
+            durable.sync([self.folder])
+
+    def _notice(self, name: str, found: _Round) -> None:
+        key = os.fsencode(name)
+        if self._leave and key in self._taken and self._taken[key] == taking.identity(f"{self.folder}/{name}").encode():
+            return
+        item = look_at(self.folder, name)
+        if self._taken.get(key) == item.fingerprint.encode() and not self._settling.has_writer(item):
+            taking.remove_original(item)
+            found.marks[key] = None
+        else:
+            self._settling.notice(item)
+
+    def _take(self, item: Item, found: _Round) -> None:
+        key = os.fsencode(item.name)
+        if self._leave:
+            found.marks[key] = taking.identity(item.path).encode()
+            found.arrivals.append(Arrival(key, reference=os.fsencode(item.path)))
+        elif self._taken.get(key) == item.fingerprint.encode():  # it was opened, but left as we copied it
+            taking.remove_original(item)
+            found.marks[key] = None
+        elif claimed := taking.claim(item, durable.ensure_folder(found.claims)):
+            found.arrivals.append(Arrival(key, claimed))
+        else:
+            found.arrivals.append(Arrival(key, taking.copy(item, self._port.state.new_staging_path())))
+            found.marks[key] = item.fingerprint.encode()
+        self._complaints.pop(item.name, None)
+
+    @contextmanager
+    def _minding(self, name: str, found: _Round) -> Iterator[None]:
+        """Trouble with one item holds up no other. It stays where it is, and is tried again at the next scan."""
+        try:
+            yield
+        except OSError as error:
+            self._settling.forget(self.folder, name)
+            if not os.path.lexists(os.path.join(self.folder, name)):
+                self._complaints.pop(name, None)
+                if os.fsencode(name) in self._taken:
+                    found.marks[os.fsencode(name)] = None
+            elif isinstance(error, BlockingIOError | FileNotFoundError):  # still changing
+                self._changed.add(name)
+            elif self._complaints.get(name) != (cause := error.strerror or str(error)):
+                self._complaints[name] = cause
+                found.warnings.append(f"{names.readable(os.fsencode(name))!r} is left in {self.folder}: {cause}")
+
+    def close(self) -> None:
+        self._writers.follow({})
+        with suppress(OSError):
+            events().forget(self._on_event)

@@ -1,0 +1,102 @@
+"""Starts the worker's one JVM, and gives Java a fast way to call Python.
+
+A callback through pyjnius costs about 70 µs. A native method that ctypes implements costs a few, so Java needs no
+copy of the job and none of its logic: it calls the same objects as the other languages.
+"""
+
+import ctypes
+import os
+import sys
+from collections.abc import Callable
+from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_void_p
+from typing import Any
+
+from stepwell import values
+from stepwell.api.bridge import Bridge
+from stepwell.worker import Environment
+
+_JNI_VERSION = 0x00010008
+_Native = CFUNCTYPE(c_void_p, c_void_p, c_void_p, c_int, c_void_p, c_int)  # (env, class, member, request, length)
+
+
+class _NativeMethod(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("signature", c_char_p), ("function", _Native))
+
+
+def _table_entry(interface: c_void_p, index: int, result: Any, *parameters: Any) -> Callable[..., Any]:
+    """A function of a JNI interface, by the index that the JNI specification gives it."""
+    address = ctypes.cast(interface, POINTER(POINTER(c_void_p)))[0][index]
+    function: Callable[..., Any] = ctypes.PYFUNCTYPE(result, c_void_p, *parameters)(address)
+    return function
+
+
+class Jvm:
+    _running: "Jvm | None" = None
+
+    @classmethod
+    def get(cls, environment: Environment, home: str, api: str) -> "Jvm":
+        if cls._running is None:
+            cls._running = cls(environment, home, api)
+        return cls._running
+
+    def __init__(self, environment: Environment, home: str, api: str) -> None:
+        import jnius_config
+
+        self.bridge = Bridge()
+        self.functions: dict[str, Callable[..., Any]] = {  # for `Bridge.python(name, ...)`
+            "print": lambda is_error, text: (sys.stderr if is_error else sys.stdout).write(text),
+            "is_overdue": environment.is_overdue,
+        }
+        self._environment = environment
+        os.environ["JAVA_HOME"] = home
+        jnius_config.set_classpath(api)
+        jnius_config.set_options(
+            f"-Xmx{max(environment.setup.memory // 2, 32 << 20) >> 20}m",  # the JVM itself and Python need the rest
+            *("-Xms16m", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:-UseContainerSupport"),
+            *("-Xrs", "-XX:+DisableAttachMechanism", "-Xlog:disable", "-Djava.awt.headless=true"),
+            "-Djdk.lang.Process.launchMechanism=VFORK",  # the default needs a helper program that is not granted
+            "-Dfile.encoding=UTF-8",
+            f"-Djava.io.tmpdir={environment.workspace.temporary}",
+            f"-Duser.home={os.environ['HOME']}",
+            f"-Duser.timezone={environment.setup.timezone}",
+        )
+        from jnius import autoclass
+
+        self.autoclass: Callable[..., Any] = autoclass
+        self.host = autoclass("stepwell.host.Host", include_protected=False, include_private=False)
+        self._register_native(ctypes.CDLL(os.path.join(home, "lib/server/libjvm.so")))
+        self.host.start()
+
+    def _register_native(self, library: ctypes.CDLL) -> None:
+        vm, env = c_void_p(), c_void_p()
+        library.JNI_GetCreatedJavaVMs(ctypes.byref(vm), 1, None)
+        _table_entry(vm, 6, c_int, c_void_p, c_int)(vm, ctypes.byref(env), _JNI_VERSION)  # GetEnv
+        find_class = _table_entry(env, 6, c_void_p, c_char_p)
+        register_natives = _table_entry(env, 215, c_int, c_void_p, c_void_p, c_int)
+        self._new_array = _table_entry(env, 176, c_void_p, c_int)
+        self._read_array = _table_entry(env, 200, None, c_void_p, c_int, c_int, c_void_p)
+        self._write_array = _table_entry(env, 208, None, c_void_p, c_int, c_int, c_char_p)
+        self._native = _NativeMethod(b"exchange", b"(I[BI)[B", _Native(self._exchange))
+        if register_natives(env, find_class(env, b"stepwell/host/Bridge"), ctypes.byref(self._native), 1):
+            raise RuntimeError("the JVM refused the bridge")
+
+    def _exchange(self, env: int, _: int, member: int, request: int, length: int) -> int | None:
+        """A result goes back wrapped in a list, and an error as bare text. Nothing may be raised into the JVM."""
+        try:
+            buffer = bytearray(length)
+            self._read_array(env, request, 0, length, ctypes.byref(ctypes.c_char.from_buffer(buffer)))
+            arguments = values.decode(buffer)
+            result = (
+                self.bridge.call(member, arguments) if member >= 0 else self.functions[arguments[0]](*arguments[1:])
+            )
+            if result is None:
+                return None
+            reply = values.encode([result])
+        except MemoryError:
+            reply = values.encode(self._environment.out_of_memory())
+        except BaseException as error:
+            reply = values.encode(values.as_text(str(error) or type(error).__name__))
+        array: int | None = self._new_array(env, len(reply))
+        if array:  # or else Java's own OutOfMemoryError is pending
+            self._write_array(env, array, 0, len(reply), reply)
+        return array

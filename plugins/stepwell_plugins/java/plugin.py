@@ -1,0 +1,28 @@
+import re
+
+from stepwell.extensions import Runtime
+from stepwell.flow.model import ScriptRequest
+from stepwell.hookspecs import hookimpl
+from stepwell.plugins import Plugins
+from stepwell.protocol import Script
+
+_CLASS_NAME = re.compile(r"([\w$]+\.)*[A-Z][\w$]*")  # with a capital, which sets it apart from a file's extension
+
+
+class JavaRuntime(Runtime):
+    name = "java"
+    suffixes = (".java",)
+
+    def accepts(self, request: ScriptRequest) -> bool:
+        is_class = _CLASS_NAME.fullmatch(request.target) or (request.classpath and "/" not in request.target)
+        return super().accepts(request) or bool(is_class)
+
+    def prepare(self, request: ScriptRequest, plugins: Plugins) -> Script:
+        from stepwell_plugins.java.building import build
+
+        return build(request, plugins)
+
+
+@hookimpl(trylast=True)  # another plugin may have its own stand-in for a class
+def stepwell_runtimes() -> list[Runtime]:
+    return [JavaRuntime()]

@@ -1,0 +1,75 @@
+import re
+import signal
+import time
+
+from stepwell import values
+from stepwell.api.step import Step
+from stepwell.errors import ScriptError
+from stepwell.protocol import Entry, Script
+from stepwell.worker import Environment, Program
+from stepwell.worker.program import ENTRIES
+from stepwell_plugins.java.jvm import Jvm
+
+_FAILED, _NO = -1, 0
+_SERIAL = 1 << len(ENTRIES)
+
+
+class JavaProgram(Program):
+    def __init__(self, script: Script, environment: Environment) -> None:
+        self._name = script.name
+        self._environment = environment
+        options = script.options
+        # An exception from the alarm's handler must not be raised inside a call from Java.
+        alarm = signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        try:
+            self._jvm = Jvm.get(environment, options["home"], options["api"])
+            self._host = self._jvm.host
+            self._number = self._checked(self._host.load(values.encode(options).decode()))
+        finally:
+            signal.signal(signal.SIGALRM, alarm)
+        traits = self._host.traits(self._number)
+        self.entries = {entry for position, entry in enumerate(ENTRIES) if traits & 1 << position}
+        self.serial = bool(traits & _SERIAL)
+
+    def call(self, entry: Entry, step: Step) -> bool:
+        bridge, deadline = self._jvm.bridge, self._environment.deadline
+        try:
+            result = self._host.call(
+                self._number,
+                ENTRIES.index(entry),
+                bridge.handle_for(step.job),
+                bridge.handle_for(step),
+                not step.outcome.is_failed(),
+                deadline - time.monotonic() if deadline else 1e9,
+            )
+        finally:
+            bridge.release()
+        return self._checked(result) != _NO
+
+    def interrupt(self) -> None:
+        """Python's signal handlers do not run while Java does, so `Host` keeps the time itself."""
+
+    def close(self) -> None:
+        self._host.close(self._number)
+
+    def _checked(self, result: int) -> int:
+        if result != _FAILED:
+            return result
+        place, causes, trace = values.decode(self._host.failure())
+        self._environment.log("debug", trace)
+        if any(cause.startswith("java.lang.OutOfMemoryError") for cause in causes):
+            causes = [self._environment.out_of_memory()]
+        advice = next(filter(None, map(self._advice, causes)), None)
+        raise ScriptError(f"{place or self._name}: {causes[0]}" + (f"; {advice}" if advice else ""))
+
+    def _advice(self, cause: str) -> str | None:
+        refusals = self._environment.workspace.refusals
+        if program := re.search(r'Cannot run program "([^"]+)"', cause):
+            return refusals.program(program[1])
+        if re.match(r"java\.net\.(Socket|UnknownHost|Bind|Connect)Exception", cause):
+            return refusals.network()
+        if denied := re.search(
+            r"AccessDeniedException: (.+)|Exception: (/.+?)(?: \(|: )(?:Permission denied|Invalid cross)", cause
+        ):
+            return next(filter(None, map(refusals.file, (denied[1] or denied[2]).split(" -> "))), None)
+        return None

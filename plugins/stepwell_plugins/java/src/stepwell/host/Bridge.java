@@ -1,0 +1,55 @@
+package stepwell.host;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongFunction;
+import stepwell.StepwellException;
+
+/** Carries calls to Python. */
+public final class Bridge {
+    private Bridge() {}
+
+    private static native byte[] exchange(int member, byte[] request, int length);
+
+    /** Calls a member of the API by its number. The first argument is the object. */
+    public static synchronized Object call(int member, Object... arguments) {
+        byte[] request = JsonWriter.write(arguments).getBytes(UTF_8);
+        byte[] reply = exchange(member, request, request.length);
+        if (reply == null) {
+            return null;
+        }
+        Object result = JsonReader.read(new String(reply, UTF_8));
+        if (result instanceof String error) {
+            throw new StepwellException(error);
+        }
+        return ((List<?>) result).get(0);
+    }
+
+    /** Calls a function that Python has put among the JVM's. The first argument is its name. */
+    public static Object python(Object... nameAndArguments) {
+        return call(-1, nameAndArguments);
+    }
+
+    public static <T> T object(Object handle, LongFunction<T> wrap) {
+        return handle.equals(0L) ? null : wrap.apply((Long) handle);
+    }
+
+    public static <T> List<T> objects(Object handles, LongFunction<T> wrap) {
+        List<T> objects = new ArrayList<>();
+        for (Object handle : (List<?>) handles) {
+            objects.add(object(handle, wrap));
+        }
+        return objects;
+    }
+
+    /** Any object as a log shows it: as JSON if it is that, like in the other languages. */
+    public static String shown(Object value) {
+        try {
+            return JsonWriter.isText(value) || value instanceof Remote ? value.toString() : JsonWriter.write(value);
+        } catch (StepwellException notJson) {
+            return value.toString();
+        }
+    }
+}

@@ -1,0 +1,131 @@
+package stepwell.host;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.PrintStream;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.ServiceLoader;
+import stepwell.Job;
+import stepwell.Step;
+
+/** What Python calls. Methods answer FAILED where the user's code has thrown; `failure` then has the details. */
+public final class Host {
+    static final String LOADER_NAME = "script";
+    private static final int FAILED = -1;
+    private static final long WATCH_MILLISECONDS = 100;
+    private static final Program.Entry[] ENTRIES = Program.Entry.values();
+
+    private record Loaded(Program program, ClassLoader loader, String className) {}
+
+    private record Running(Program program, Thread thread, long deadline) {}
+
+    private static final List<Loaded> loaded = new ArrayList<>();
+    private static final Printer out = new Printer(false);
+    private static final Printer err = new Printer(true);
+    private static volatile Running running;
+    private static String failure;
+
+    private Host() {}
+
+    public static void start() {
+        System.setOut(new PrintStream(out, true, UTF_8));
+        System.setErr(new PrintStream(err, true, UTF_8));
+        Thread watch = new Thread(Host::watchTheClock, "stepwell-timeout");
+        watch.setDaemon(true);
+        watch.start();
+    }
+
+    /** Gives the class a loader of its own, and returns the program's number. */
+    @SuppressWarnings("unchecked")
+    public static int load(String json) {
+        Map<String, Object> options = (Map<String, Object>) JsonReader.read(json);
+        String className = (String) options.get("class");
+        try {
+            List<URL> urls = new ArrayList<>();
+            for (String entry : (List<String>) options.get("classpath")) {
+                urls.add(Path.of(entry).toUri().toURL());
+            }
+            ClassLoader loader = new URLClassLoader(LOADER_NAME, urls.toArray(URL[]::new), Host.class.getClassLoader());
+            Thread.currentThread().setContextClassLoader(loader);
+            loaded.add(new Loaded(adapt(Class.forName(className, true, loader), options), loader, className));
+            return loaded.size() - 1;
+        } catch (Throwable thrown) {
+            failure = Failure.describe(thrown, className);
+            return FAILED;
+        }
+    }
+
+    private static Program adapt(Class<?> type, Map<String, Object> options) throws Exception {
+        for (Dialect dialect : ServiceLoader.load(Dialect.class, Host.class.getClassLoader())) {
+            Program program = dialect.adapt(type, options);
+            if (program != null) {
+                return program;
+            }
+        }
+        return new NativeProgram(type);
+    }
+
+    /** A bit for each entry that the program has, and above those one for being serial. */
+    public static int traits(int number) {
+        Program program = loaded.get(number).program();
+        int entries = program.entries().stream().mapToInt(entry -> 1 << entry.ordinal()).sum();
+        return program.isSerial() ? entries | 1 << ENTRIES.length : entries;
+    }
+
+    public static int call(int number, int entry, long job, long step, boolean ok, double secondsLeft) {
+        Loaded target = loaded.get(number);
+        Thread.currentThread().setContextClassLoader(target.loader());
+        running = new Running(target.program(), Thread.currentThread(), System.nanoTime() + (long) (secondsLeft * 1e9));
+        try {
+            return target.program().call(ENTRIES[entry], job == 0 ? null : new Job(job), new Step(step), ok) ? 1 : 0;
+        } catch (Throwable thrown) {
+            failure = Failure.describe(thrown, target.className());
+            return FAILED;
+        } finally {
+            running = null;
+            Thread.interrupted();  // a flag that is left set must not hit the next job
+            out.finish();
+            err.finish();
+        }
+    }
+
+    public static String failure() {
+        return failure;
+    }
+
+    public static void close(int number) {
+        try {
+            Thread.currentThread().setContextClassLoader(loaded.get(number).loader());
+            loaded.get(number).program().close();
+        } catch (Exception thrown) {
+            thrown.printStackTrace();
+        }
+    }
+
+    private static void watchTheClock() {
+        Running cancelled = null;
+        while (true) {
+            try {
+                Thread.sleep(WATCH_MILLISECONDS);
+                Running step = running;
+                // Python has the last word, because it stops the clock while the step waits for its turn.
+                if (step != null && step != cancelled && System.nanoTime() - step.deadline() > 0
+                        && (Boolean) Bridge.python("is_overdue")) {
+                    cancelled = step;
+                    try {
+                        step.program().cancel();
+                    } finally {
+                        step.thread().interrupt();
+                    }
+                }
+            } catch (Throwable thrown) {
+                thrown.printStackTrace();
+            }
+        }
+    }
+}

@@ -1,0 +1,94 @@
+package stepwell.host;
+
+import java.io.File;
+import java.lang.reflect.Array;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.temporal.TemporalAccessor;
+import java.util.Map;
+import java.util.UUID;
+import stepwell.StepwellException;
+
+/** The JDK has no JSON, and a library of ours on the class path could clash with the user's. */
+final class JsonWriter {
+    private static final int DEEPEST = 200;  // above the host's own limit, and enough to stop at a cycle
+
+    private final StringBuilder out = new StringBuilder();
+
+    static String write(Object value) {
+        JsonWriter writer = new JsonWriter();
+        writer.value(value, 0);
+        return writer.out.toString();
+    }
+
+    static boolean isText(Object value) {
+        return value instanceof CharSequence || value instanceof Character || value instanceof Enum
+            || value instanceof Path || value instanceof File || value instanceof URI || value instanceof UUID
+            || value instanceof TemporalAccessor;
+    }
+
+    private void value(Object value, int depth) {
+        if (depth > DEEPEST) {
+            throw new StepwellException("the value is nested too deeply");
+        } else if (value == null || value instanceof Boolean) {
+            out.append(value);
+        } else if (value instanceof Remote remote) {
+            out.append(remote.handle);
+        } else if (value instanceof Number number) {
+            if ((value instanceof Double || value instanceof Float) && !Double.isFinite(number.doubleValue())) {
+                throw new StepwellException("JSON has no number " + value);
+            }
+            out.append(value);
+        } else if (isText(value)) {
+            text(value.toString());
+        } else if (value instanceof Map<?, ?> map) {
+            out.append('{');
+            map.forEach((key, item) -> {
+                text(String.valueOf(key));
+                out.append(':');
+                item(item, depth);
+            });
+            close('}');
+        } else if (value instanceof Iterable<?> items) {
+            out.append('[');
+            items.forEach(item -> item(item, depth));
+            close(']');
+        } else if (value.getClass().isArray()) {
+            out.append('[');
+            for (int i = 0; i < Array.getLength(value); i++) {
+                item(Array.get(value, i), depth);
+            }
+            close(']');
+        } else {
+            throw new StepwellException("a " + value.getClass().getName()
+                + " is not a JSON value; convert it to text, a number, a list or a map");
+        }
+    }
+
+    private void item(Object item, int depth) {
+        value(item, depth + 1);
+        out.append(',');
+    }
+
+    private void close(char bracket) {
+        if (out.charAt(out.length() - 1) == ',') {
+            out.setLength(out.length() - 1);
+        }
+        out.append(bracket);
+    }
+
+    private void text(String text) {
+        out.append('"');
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            if (c == '"' || c == '\\') {
+                out.append('\\').append(c);
+            } else if (c < ' ') {
+                out.append(c < 16 ? "\\u000" : "\\u00").append(Integer.toHexString(c));
+            } else {
+                out.append(c);
+            }
+        }
+        out.append('"');
+    }
+}

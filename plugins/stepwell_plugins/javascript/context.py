@@ -1,0 +1,97 @@
+"""A QuickJS context with the API in it and nothing else of the host: no `process`, no `require`."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from dukpy import _dukpy
+
+from stepwell import values
+from stepwell.api.bridge import Bridge
+from stepwell.api.description import CLASSES, camel_case, members
+from stepwell.errors import ScriptError
+from stepwell.protocol import MAX_VALUE_DEPTH, Source
+from stepwell.worker import Environment
+
+# dukpy gives all code one file name, so each source gets lines of its own; ours come first.
+_OWN_LINES = 5000
+_FRAME = re.compile(r"^ +at .*<dukpy>:(\d+)", re.MULTILINE)
+
+
+class Context:
+    """dukpy's native module calls the methods that start with an underscore, and reads `_ctx`."""
+
+    def __init__(self, environment: Environment, name: str) -> None:
+        self.bridge = Bridge()
+        self.functions: dict[str, Callable[..., Any]] = {"log": environment.log}  # for `__stepwell.python(name, ...)`
+        self._environment = environment
+        self._name = name
+        self._ctx = _dukpy.create_context()
+        self._sources: list[Source] = []
+        self._starts = [_OWN_LINES + 1]
+        self._clock_shift = 0.0
+        self.evaluate(f"{_binding()}, {str(bool(environment.clock_shift)).lower()})")
+
+    def load(self, source: Source) -> None:
+        """Run a user's source as a global script."""
+        start = self._starts[-1]
+        self._sources.append(source)
+        self._starts.append(start + len(source.text.splitlines()) + 1)
+        text = "//" + source.text if source.text.startswith("#!") else source.text
+        self.evaluate("\n" * (start - 1) + text + "\n;undefined")
+
+    def evaluate(self, code: str) -> Any:
+        """Run code of our own, and return its JSON value. Raise ScriptError with the user's line."""
+        try:
+            if self._clock_shift != self._environment.clock_shift and self._sources:
+                self._clock_shift = self._environment.clock_shift
+                self._run(f"__stepwell.shiftClock({self._clock_shift})")
+            return self._run(code)
+        except _dukpy.JSRuntimeError as error:
+            raise ScriptError(self._explain(str(error))) from None
+
+    def _run(self, code: str) -> Any:
+        result = _dukpy.eval_string(self, code.encode(), b"{}", False, "<dukpy>")
+        return None if result is None else values.decode(result)
+
+    def _explain(self, report: str) -> str:
+        cause = re.split(r"\n +at ", report)[0].strip()
+        if "out of memory" in cause or cause == "null":  # QuickJS throws null when it has no room for an error
+            cause = self._environment.out_of_memory()
+        for line in map(int, _FRAME.findall(report)):
+            if 0 <= (index := bisect_right(self._starts, line) - 1) < len(self._sources):
+                source = self._sources[index]
+                return f"{source.name}:{line - self._starts[index] + source.first_line}: {cause}"
+        return f"{self._name}: {cause}"
+
+    def _check_exported_function_exists(self, name: bytes) -> bool:
+        return True
+
+    def _call_python(self, name: bytes, arguments: bytes) -> bytes:
+        try:
+            if name.isdigit():
+                return values.encode([self.bridge.call(int(name), values.decode(arguments))])
+            return values.encode([self.functions[name.decode()](*values.decode(arguments))])
+        except MemoryError:
+            return values.encode(self._environment.out_of_memory())
+        except Exception as error:
+            return values.encode(values.as_text(str(error)))
+
+
+@cache
+def _binding() -> str:
+    """The binding's source, up to its last argument."""
+    described = [
+        (
+            member.owner.__name__,
+            member.name,
+            (member.result.base.__name__, member.result.item and member.result.item.base.__name__),
+            camel_case(member.python_name) if member.kind == "getter" else None,
+        )
+        for member in members()
+    ]
+    description = {"classes": [each.__name__ for each in CLASSES], "members": described, "deepest": MAX_VALUE_DEPTH}
+    return f"{files(__package__).joinpath('binding.js').read_text()}({values.encode(description).decode()}"

@@ -1,0 +1,1 @@
+"""SOS JS7 job classes, as a dialect of Java."""

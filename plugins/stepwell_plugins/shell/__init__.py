@@ -1,0 +1,1 @@
+"""Shell scripts. `plugin` runs in the host, the rest in the worker."""

@@ -1,0 +1,73 @@
+"""Runs a shell script's text as a program."""
+
+import os
+import re
+import signal
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+
+from stepwell.errors import ScriptError
+from stepwell.protocol import Source
+from stepwell.worker import Environment
+
+_LONGEST_VARIABLE = 100_000  # the kernel takes 128 KiB
+
+
+class ShellScript:
+    def __init__(self, source: Source, environment: Environment) -> None:
+        self._name = source.name
+        self._environment = environment
+        self._path = os.path.join(tempfile.mkdtemp(dir=os.environ["HOME"]), os.path.basename(source.name))
+        with open(self._path, "w") as file:
+            file.write("\n" * (source.first_line - 1) + source.text)
+        # Scratch is not executable, so the `#!` line is ours to follow.
+        first = source.text.lstrip().partition("\n")[0]
+        self._command = [*(first[2:].split(maxsplit=1) if first.startswith("#!") else ["/bin/sh"]), self._path]
+
+    def run(self, variables: Mapping[str, str]) -> int:
+        """Return the exit status, or the negated signal. What it prints is in the job's log by then."""
+        environment = dict(os.environ)
+        for name, value in variables.items():
+            if "\0" in name + value or "=" in name or len(value.encode(errors="replace")) > _LONGEST_VARIABLE:
+                self._environment.log("warning", f"{name} is not set: an environment variable cannot hold it")
+            else:
+                environment[name] = value
+        try:
+            process = subprocess.Popen(
+                self._command, env=environment, cwd=self._environment.workspace.temporary, process_group=0
+            )
+        except OSError as error:
+            advice = self._environment.workspace.refusals.program(self._command[0])
+            cause = advice if isinstance(error, PermissionError) and advice else error.strerror
+            raise ScriptError(f"{self._name}:1: cannot start {self._command[0]}: {cause}") from None
+        try:
+            return process.wait()
+        finally:
+            with suppress(ProcessLookupError):  # nothing that it started may run on into the next job
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            self._environment.finish_output()
+
+    def failure(self, status: int) -> ScriptError:
+        """Explain a bad status by the script's last complaint, and by the grant that it lacked."""
+        place = self._name
+        cause = f"exit status {status}" if status > 0 else f"ended by signal {-status} ({signal.strsignal(-status)})"
+        complaints = [entry.message for entry in self._environment.logger._entries if entry.level == "warning"]
+        if complaints:
+            last = complaints[-1]
+            if own := re.match(rf"{re.escape(self._path)}: (?:line )?(\d+): (.*)", last):
+                place, last = f"{self._name}:{own[1]}", own[2]
+            cause += f": {last}"
+        advice = next(filter(None, map(self._advice, reversed(complaints[-20:]))), None)
+        return ScriptError(f"{place}: {cause}" + (f"; {advice}" if advice else ""))
+
+    def _advice(self, complaint: str) -> str | None:
+        refusals = self._environment.workspace.refusals
+        if re.search(r"resolve host|name resolution|(socket|connect).*(denied|server)", complaint, re.IGNORECASE):
+            return refusals.network()
+        if "Permission denied" not in complaint:
+            return None
+        paths = re.findall(r"""(?:^|[\s'"\u2018])(/[^\s'"\u2019:]*)""", complaint.removeprefix(self._path))
+        return next(filter(None, map(refusals.file, paths)), None)
