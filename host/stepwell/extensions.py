@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,6 +46,10 @@ class Dialect:
     def adapt(self, script: Script, request: ScriptRequest) -> Script | None:
         """If the script is in this dialect, return what to run in its place."""
         return None
+
+    def inspect(self, script: Script, request: ScriptRequest) -> Iterable[Problem]:
+        """For `check`: likely bugs in a script as its runtime read it. Nothing, if it is not in this dialect."""
+        return ()
 
 
 class Loader(ABC):

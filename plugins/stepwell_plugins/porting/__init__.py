@@ -1,0 +1,1 @@
+"""What the loaders of other systems share, and the commands that show what a ported flow will do."""

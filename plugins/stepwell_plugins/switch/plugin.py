@@ -1,0 +1,1 @@
+"""Enfocus Switch: legacy scripts and their packages."""
