@@ -1,5 +1,6 @@
 """Lets another language call the API: objects travel as numbered handles, everything else as JSON."""
 
+import math
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
@@ -13,6 +14,7 @@ Converter = Callable[[Any], Any]
 class Bridge:
     def __init__(self) -> None:
         self._objects: dict[int, object] = {}
+        self._handles: dict[int, int] = {}
         self._last_handle = 0
         self._calls: dict[int, Callable[[list[Any]], Any]] = {}
 
@@ -20,13 +22,15 @@ class Bridge:
         """0 stands for no object."""
         if target is None:
             return 0
-        self._last_handle += 1
-        self._objects[self._last_handle] = target
-        return self._last_handle
+        if (handle := self._handles.get(id(target))) is None:
+            handle = self._handles[id(target)] = self._last_handle = self._last_handle + 1
+            self._objects[handle] = target
+        return handle
 
     def release(self) -> None:
         """Handles are never reused, so one that a script keeps cannot come to mean another job."""
         self._objects.clear()
+        self._handles.clear()
 
     def call(self, member: int, arguments: list[Any]) -> Any:
         """Call a member by its number. The first argument is the object's handle."""
@@ -91,11 +95,20 @@ class Bridge:
     def _exporter(self, shape: Shape) -> Converter:
         if shape.base in CLASSES:
             return self.handle_for
+        if shape.base is float:
+            return _with_infinities
         if shape.base is datetime:
             return lambda moment: moment and moment.isoformat()
         if shape.base is list and shape.item and (item := self._exporter(shape.item)) is not _unchanged:
             return lambda items: [item(each) for each in items]
         return _unchanged
+
+
+def _with_infinities(number: float | None) -> float | str | None:
+    """JSON lacks them, so they cross as the text that both Java and JavaScript read."""
+    if number is None or math.isfinite(number):
+        return number
+    return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
 
 
 def _unchanged(value: Any) -> Any:

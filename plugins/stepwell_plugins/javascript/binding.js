@@ -7,6 +7,7 @@
   const { isArray } = Array;
   const { stringify } = JSON;
   const classes = {};
+  const wrapped = new Map(); // so that === tells whether two are the same job
   let clockShift = 0;
   let pending;
 
@@ -48,14 +49,19 @@
 
   function wrap(className, handle) {
     if (!handle) return null;
-    const object = Object.create(classes[className].prototype);
-    object[HANDLE] = handle;
+    let object = wrapped.get(handle);
+    if (!object) {
+      object = Object.create(classes[className].prototype);
+      object[HANDLE] = handle;
+      wrapped.set(handle, object);
+    }
     return object;
   }
 
   function importer([base, item]) {
     if (base in classes) return (handle) => wrap(base, handle);
     if (base === "datetime") return (text) => text && new RealDate(text);
+    if (base === "float") return (value) => (typeof value === "string" ? Number(value) : value);
     if (base === "NoneType") return () => undefined;
     if (base === "list" && item in classes) return (handles) => handles.map((handle) => wrap(item, handle));
     return null;
@@ -112,12 +118,16 @@
 
   Object.defineProperty(globalThis, "__stepwell", {
     value: {
+      HANDLE,
+      RealDate,
       classes,
       wrap,
+      request: (...values) => unwrap(callPython(...values)),
       show,
       python: (name, ...values) => unwrap(callPython(name, ...values.map((value) => plain(value)))),
       shiftClock: (seconds) => void (clockShift = seconds),
       enter(entry, job, step, ok) {
+        wrapped.clear();
         const both = [wrap("Job", job), wrap("Step", step)];
         const result = job ? entry(both[0], both[1], ok) : entry(both[1]);
         if (!(result instanceof Promise)) return verdict(result);

@@ -15,6 +15,7 @@ from stepwell.api.description import CLASSES, camel_case, members
 from stepwell.errors import ScriptError
 from stepwell.protocol import MAX_VALUE_DEPTH, Source
 from stepwell.worker import Environment
+from stepwell_plugins.javascript.proxies import Proxies
 
 # dukpy gives all code one file name, so each source gets lines of its own; ours come first.
 _OWN_LINES = 5000
@@ -33,6 +34,7 @@ class Context:
         self._sources: list[Source] = []
         self._starts = [_OWN_LINES + 1]
         self._clock_shift = 0.0
+        self._proxies: Proxies | None = None
         self.evaluate(f"{_binding()}, {str(bool(environment.clock_shift)).lower()})")
 
     def load(self, source: Source) -> None:
@@ -42,6 +44,18 @@ class Context:
         self._starts.append(start + len(source.text.splitlines()) + 1)
         text = "//" + source.text if source.text.startswith("#!") else source.text
         self.evaluate("\n" * (start - 1) + text + "\n;undefined")
+
+    def expose(self, name: str, value: object) -> None:
+        """Make a Python class, object or function a global. Scripts use its public attributes, live."""
+        self.evaluate(f"globalThis[{values.encode(name).decode()}] = {self.expression_for(value)}; undefined")
+
+    def expression_for(self, value: object) -> str:
+        """JavaScript that yields this Python value. It must be evaluated, and before the next is asked for."""
+        if self._proxies is None:
+            self._proxies = Proxies(self.bridge)
+            self.functions["proxy"] = self._proxies.serve
+            self.evaluate(f"Object.assign(__stepwell, {_own_code('proxies.js')}(__stepwell)); undefined")
+        return f"__stepwell.receive({values.encode(self._proxies.send(value)).decode()})"
 
     def evaluate(self, code: str) -> Any:
         """Run code of our own, and return its JSON value. Raise ScriptError with the user's line."""
@@ -82,6 +96,11 @@ class Context:
 
 
 @cache
+def _own_code(name: str) -> str:
+    return files(__package__).joinpath(name).read_text()
+
+
+@cache
 def _binding() -> str:
     """The binding's source, up to its last argument."""
     described = [
@@ -94,4 +113,4 @@ def _binding() -> str:
         for member in members()
     ]
     description = {"classes": [each.__name__ for each in CLASSES], "members": described, "deepest": MAX_VALUE_DEPTH}
-    return f"{files(__package__).joinpath('binding.js').read_text()}({values.encode(description).decode()}"
+    return f"{_own_code('binding.js')}({values.encode(description).decode()}"
