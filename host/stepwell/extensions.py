@@ -29,7 +29,7 @@ class Runtime(ABC):
 
     def check(self, request: ScriptRequest) -> None:
         """Raise ConfigurationError for what is plainly wrong, without reading anything."""
-        if request.path.suffix.lower() in self.suffixes and not os.path.isfile(request.path):
+        if not request.source and request.path.suffix.lower() in self.suffixes and not os.path.isfile(request.path):
             others = (path.name for path in request.path.parent.glob("*.*") if path.suffix.lower() in self.suffixes)
             advice = did_you_mean(request.path.name, others, list_all=False)
             raise ConfigurationError(Problem(request.place, f"there is no file '{request.target}'{advice}"))

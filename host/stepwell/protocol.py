@@ -66,6 +66,7 @@ class Script(Struct, frozen=True):
     needs: Grants = Grants()  # of the runtime, not of the user; they give no reach outside the sandbox
     files: tuple[str, ...] = ()  # the user's code on disk, which no write grant may cover
     rerun: bool = False  # the default for the element's `rerun`
+    sharing: str = ""  # scripts share a worker only if this is equal
 
 
 class ElementSetup(Struct):
@@ -84,6 +85,7 @@ class Setup(Struct, tag=True):
     grants: Grants  # the user's
     payloads: str
     scratch: str
+    workdir: str | None
     memory: int
     timezone: str
     secrets: dict[str, str]

@@ -34,6 +34,8 @@ def prepare(request: ScriptRequest, plugins: Plugins) -> Script:
 def read_bytes(request: ScriptRequest, name: str | None = None) -> bytes:
     """The requested script, or a file named along with it."""
     name = name or request.target
+    if request.source and name == request.target:
+        return request.source.text.encode()
     try:
         with open(request.folder / name, "rb") as file:
             content = file.read(MAX_SOURCE_BYTES + 1)
@@ -46,6 +48,8 @@ def read_bytes(request: ScriptRequest, name: str | None = None) -> bytes:
 
 def read_source(request: ScriptRequest, name: str | None = None) -> Source:
     name = name or request.target
+    if request.source and name == request.target:
+        return request.source
     return Source(name, decode(read_bytes(request, name), name))
 
 

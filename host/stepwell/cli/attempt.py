@@ -35,6 +35,8 @@ from stepwell.store.folder import StateFolder
 @click.option("--before", multiple=True, metavar="MONITOR", help="Run a monitor around the script.")
 @click.option("--library", multiple=True, metavar="FILE", help="Load a library before the script.")
 @click.option("--classpath", multiple=True, metavar="PATH", help="Add a jar, a folder of classes or lib/*.")
+@click.option("--java-option", multiple=True, metavar="OPTION", help="Pass an option to the JVM.")
+@click.option("--env", multiple=True, metavar="NAME=TEXT", help="Set an environment variable for the script.")
 @click.option("--timeout", type=units.seconds, default="10m", metavar="DURATION", show_default=True)
 @click.option("--out", type=click.Path(file_okay=False), help="Keep the outputs here, in a folder for each route.")
 @options.sandbox
@@ -48,6 +50,8 @@ def attempt(
     before: tuple[str, ...],
     library: tuple[str, ...],
     classpath: tuple[str, ...],
+    java_option: tuple[str, ...],
+    env: tuple[str, ...],
     timeout: float,
     out: str | None,
     overrides: Overrides,
@@ -57,10 +61,16 @@ def attempt(
 
     SCRIPT is a file, or the name of a Java class.
     """
-    requests = [ScriptRequest(each, Path.cwd(), Place(each), library, classpath) for each in (script, *before)]
+    settings = {"java_options": list(java_option)}
+    requests = [
+        ScriptRequest(each, Path.cwd(), Place(each), library, classpath, options=settings) for each in (script, *before)
+    ]
     for request in requests:
         scripts.runtime_for(request, plugins()).check(request)
-    flow = trial.flow_around(ScriptWork(requests[0], tuple(requests[1:]), arguments, timeout=timeout or None))
+    environment = dict(options.pair(each, "--env") for each in env)
+    flow = trial.flow_around(
+        ScriptWork(requests[0], tuple(requests[1:]), arguments, timeout=timeout or None, env=environment)
+    )
     clock = Clock(at.timestamp() if at else None)
     with throwaway_folder(overrides.grants) as folder, closing(Database(StateFolder(folder))) as database:
         Operations(database).submit(flow.name, flow.first, [NewJob(values.pack(variables), file)], clock.now())

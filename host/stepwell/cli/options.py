@@ -52,7 +52,7 @@ def sandbox(command: Command) -> Command:
         given = (others.pop(f"allow_{kind}") for kind in ("read", "write", "exec", "net", "env"))
         grants = grants_from(Path.cwd(), *given)
         path_map = {
-            start: resolve(Path.cwd(), target) for start, target in (_pair(each, "--map-path") for each in map_path)
+            start: resolve(Path.cwd(), target) for start, target in (pair(each, "--map-path") for each in map_path)
         }
         command(overrides=Overrides(grants, path_map, confined=not unconfined), **others)
 
@@ -64,7 +64,7 @@ def assignments(flag: str, name: str, what: str) -> Callable[[Command], Command]
 
     def parse(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
         found = {}
-        for key, value in (_pair(each, flag) for each in given):
+        for key, value in (pair(each, flag) for each in given):
             try:
                 is_json = key.endswith(":")
                 found[values.plain(key.removesuffix(":"))] = values.parse(value) if is_json else values.plain(value)
@@ -76,7 +76,7 @@ def assignments(flag: str, name: str, what: str) -> Callable[[Command], Command]
     return click.option(flag, name, multiple=True, metavar="NAME=VALUE", callback=parse, help=usage)
 
 
-def _pair(text: str, flag: str) -> tuple[str, str]:
+def pair(text: str, flag: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (name and equals):
         raise click.UsageError(f"{flag} takes NAME=VALUE, not '{text}'")

@@ -15,6 +15,7 @@ from stepwell.engine.lane import Lane, Notice
 from stepwell.engine.ledger import Ledger
 from stepwell.engine.locks import Locks
 from stepwell.engine.port import BehaviourLane
+from stepwell.engine.regions import Regions
 from stepwell.engine.script_lane import ScriptLane
 from stepwell.engine.staffing import FlowRefused
 from stepwell.flow.model import Flow, Overrides
@@ -63,6 +64,7 @@ class Engine:
         self.clock = clock or Clock()
         self.cores = self.free_cores = len(os.sched_getaffinity(0))
         self.locks = Locks()
+        self.regions = Regions(database)
         self._woken = asyncio.Event()
         self.ledger = Ledger(database, self.clock, self._woken.set, self._on_commit, self._on_outside_change)
         self._plugins = plugins
@@ -123,6 +125,7 @@ class Engine:
             raise FlowRefused(list(refused.values()))
         for name, reason in refused.items():
             self._observer.refused(self.flows[name], reason)
+        self.regions.add(self._lanes.values())
         self._commit_now(self._recover)
         self._on_outside_change()
         queues = self.database.queues()

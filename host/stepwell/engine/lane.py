@@ -49,6 +49,8 @@ class Lane(ABC):
 
     def take(self, limit: int) -> list[JobRecord]:
         ledger = self.engine.ledger
+        if self.element.guards:
+            limit = max(0, min(limit, self.engine.regions.room(self)))
         jobs = ledger.database.next_waiting(self.flow.name, self.element.name, limit, self._taken)
         self.may_have_jobs = bool(jobs)
         for job in jobs:
@@ -57,6 +59,10 @@ class Lane(ABC):
         if jobs:
             ledger.look_outside()  # after the read, so that the payloads of all that we saw are in place
         return jobs
+
+    @property
+    def taken(self) -> int:
+        return len(self._taken)
 
     def has_jobs(self) -> bool:
         self.may_have_jobs = bool(self.engine.database.next_waiting(self.flow.name, self.element.name, 1, self._taken))
@@ -67,8 +73,9 @@ class Lane(ABC):
         for job in jobs:
             self._taken.remove(job.id)
             ledger.release(job)
-        self.may_have_jobs = True
-        self.engine.attend(self)
+        for lane in (self, *self.engine.regions.waiting_gates()):
+            lane.may_have_jobs = True
+            self.engine.attend(lane)
 
     def set_alarm(self, time: float, can_wait: bool = False) -> None:
         self.alarm, self.alarm_can_wait = time, can_wait

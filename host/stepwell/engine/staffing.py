@@ -12,7 +12,7 @@ from stepwell.flow.model import Element, Flow, Overrides, ScriptWork, Secret
 from stepwell.plugins import Plugins
 from stepwell.protocol import ElementSetup
 from stepwell.store.folder import StateFolder
-from stepwell_sandbox.policy import Grants, Limits, lies_in
+from stepwell_sandbox.policy import Grants, lies_in
 from stepwell_sandbox.process import code_grants
 
 _MAX_SECRET_BYTES = 1 << 20
@@ -35,7 +35,7 @@ class Roster:
 
     flow: Flow
     grants: Grants  # the user's
-    limits: Limits
+    work: ScriptWork  # of the first; the limits, environment and paths are those of all
     secrets: dict[str, str]
     elements: list[ElementSetup] = field(default_factory=list)
 
@@ -69,9 +69,10 @@ def plan(flow: Flow, overrides: Overrides, plugins: Plugins, state: StateFolder)
             reasons.append(error)
             continue
         grants = each.grants | overrides.grants | Grants(read=flow.references)
-        runtimes = frozenset(script.runtime for script in (setup.script, *setup.monitors))
-        key = grants, each.limits, frozenset(secrets.items()), runtimes
-        rosters.setdefault(key, Roster(flow, grants, each.limits, secrets)).elements.append(setup)
+        runtimes = frozenset((script.runtime, script.sharing) for script in (setup.script, *setup.monitors))
+        mappings = (frozenset(mapping.items()) for mapping in (secrets, each.env, each.path_map))
+        key = grants, each.limits, each.workdir, runtimes, *mappings
+        rosters.setdefault(key, Roster(flow, grants, each, secrets)).elements.append(setup)
 
     setups_made = [setup for roster in rosters.values() for setup in roster.elements]
     code = [*map(os.path.realpath, flow.files), str(scripts.cache_folder())]
@@ -127,6 +128,8 @@ def _bad_grants(roster: Roster, state: str, code: list[str]) -> Iterator[str]:
                     f"the write grant on {path} would let scripts change {covered}, which they run from; "
                     "grant a folder that holds no flow and no code"
                 )
+    if (workdir := roster.work.workdir) and not os.path.isdir(workdir):
+        yield f"the working folder {workdir} does not exist"
     if inside := next((path for path in needs.read if lies_in(state, [path])), None):
         yield f"the state folder lies in {inside}, which workers must be able to read; move it with --state"
 

@@ -39,16 +39,22 @@ class Worker:
             roster.grants,
             payloads,
             self.scratch,
-            roster.limits.memory,
+            roster.work.workdir,
+            roster.work.limits.memory,
             roster.flow.timezone,
             roster.secrets,
-            {**roster.flow.path_map, **overrides.path_map},
+            {**roster.work.path_map, **overrides.path_map},
             clock_shift,
         )
         policy = Policy(
-            roster.grants | roster.needs | Grants(read=(payloads,)), roster.limits, folders, overrides.confined
+            roster.grants | roster.needs | Grants(read=(payloads,)), roster.work.limits, folders, overrides.confined
         )
-        environment = {"HOME": home, "TMPDIR": temporary, **_time_zone_variables(roster.flow.timezone)}
+        environment = {
+            "HOME": home,
+            "TMPDIR": temporary,
+            **_time_zone_variables(roster.flow.timezone),
+            **roster.work.env,
+        }
         self._process = SandboxedProcess(policy, "stepwell.worker.main:serve", roster.packages, environment)
         self.recorder = Recorder(self._process.shared)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stepwell.errors import Place, Problem
-from stepwell.protocol import JobRecord
+from stepwell.protocol import JobRecord, Source
 from stepwell_sandbox.policy import Grants, Limits
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ class ScriptRequest:
     classpath: tuple[str, ...] = ()
     runtime: str | None = None  # by default, the first that accepts the request
     options: Mapping[str, Any] = field(default_factory=dict)  # for that runtime
+    source: Source | None = None  # the script's text, if it has no file of its own
 
     @property
     def path(self) -> Path:
@@ -53,6 +54,9 @@ class ScriptWork:
     timeout: float | None = DEFAULT_TIMEOUT
     rerun: bool | None = None  # None: as the script's dialect has it
     timer_interval: float = DEFAULT_TIMER_INTERVAL
+    env: Mapping[str, str] = field(default_factory=dict)
+    workdir: str | None = None  # by default, the step's scratch folder
+    path_map: Mapping[str, str] = field(default_factory=dict)
 
 
 class Arrival(NamedTuple):
@@ -109,6 +113,13 @@ class LockUse(NamedTuple):
     capacity: int = 1
 
 
+class Region(NamedTuple):
+    """Elements at which each job that has neither ended nor failed holds a lock."""
+
+    lock: LockUse
+    elements: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Element:
     name: str
@@ -118,6 +129,7 @@ class Element:
     open_routes: bool = False  # any route ends the job and keeps its payload, as `try` wants it
     retry: Retry = field(default_factory=Retry)
     locks: tuple[LockUse, ...] = ()
+    guards: tuple[Region, ...] = ()  # it is their entrance, outside them, and runs a job only when they have room
     parallel: int | None = None
 
 
@@ -130,7 +142,6 @@ class Flow:
     elements: Mapping[str, Element]  # submitted jobs start at the first
     on_failure: str | None = None
     files: tuple[Path, ...] = ()  # what it was loaded from, which no write grant may cover
-    path_map: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def first(self) -> str:

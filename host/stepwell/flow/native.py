@@ -9,12 +9,10 @@ from stepwell import scripts
 from stepwell.errors import ConfigurationError, did_you_mean
 from stepwell.extensions import ElementKind
 from stepwell.flow.document import Document, Location
-from stepwell.flow.grants import resolve
-from stepwell.flow.model import Behaviour, Element, Flow, LockUse, Retry, ScriptRequest, ScriptWork, Secret
+from stepwell.flow.model import Behaviour, Element, Flow, LockUse, Retry, ScriptRequest, ScriptWork
 from stepwell.flow.settings import FlowSettings, Routing, ScriptSettings
 from stepwell.flow.zones import machine_time_zone
 from stepwell.plugins import Plugins
-from stepwell_sandbox.policy import Limits
 
 _SCRIPT_KEYS = ("script", "class")
 
@@ -131,26 +129,21 @@ class _FlowReader:
 
         def request(target: str, key: str) -> ScriptRequest:
             place = self._document.place((*at, key))
-            return ScriptRequest(target, folder, place, tuple(settings.libraries), tuple(settings.classpath))
+            libraries, classpath = tuple(settings.libraries), tuple(settings.classpath)
+            return ScriptRequest(
+                target, folder, place, libraries, classpath, options={"java_options": settings.java_options}
+            )
 
         work = ScriptWork(
             request(settings.script, "script") if settings.script else request(settings.class_name or "", "class"),
             tuple(request(monitor, "before") for monitor in settings.before),
             settings.args,
-            settings.allow.grants(folder),
-            Limits(memory=settings.memory, disk=settings.disk),
-            {
-                key: Secret(source.env, Path(resolve(folder, source.file)) if source.file else None)
-                for key, source in settings.secrets.items()
-            },
-            settings.timeout,
-            settings.rerun,
-            settings.every,
+            timer_interval=settings.every,
         )
         return Element(
             name,
             self._document.place(at),
-            work,
+            settings.apply(work, folder),
             routes,
             retry=Retry(settings.retry.times, settings.retry.delay) if settings.retry else Retry(),
             locks=tuple(map(LockUse, dict.fromkeys(settings.lock))),

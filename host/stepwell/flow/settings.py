@@ -1,5 +1,7 @@
 """The keys of `flow.yaml`."""
 
+import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
@@ -9,8 +11,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from stepwell import values
 from stepwell.errors import did_you_mean
 from stepwell.flow import units
-from stepwell.flow.grants import grants_from
-from stepwell.flow.model import DEFAULT_TIMEOUT, DEFAULT_TIMER_INTERVAL
+from stepwell.flow.grants import grants_from, resolve
+from stepwell.flow.model import DEFAULT_TIMER_INTERVAL, ScriptWork, Secret
 from stepwell_sandbox.policy import Grants, Limits
 from stepwell_sandbox.system import PROGRAM_FOLDERS
 
@@ -105,20 +107,47 @@ class Routing(Settings):
     ] = {}
 
 
-class ScriptSettings(Settings):
-    script: Text | None = None
-    class_name: Text | None = Field(None, alias="class")
-    classpath: OneOrMore[Text] = []
-    libraries: OneOrMore[Text] = []
-    before: OneOrMore[Text] = []
-    args: JsonObject = {}
+class SandboxSettings(Settings):
+    """What a script's worker gets."""
+
     allow: Allow = Field(default_factory=Allow)
     secrets: dict[Text, SecretSource] = {}
-    retry: Annotated[RetrySettings, BeforeValidator(lambda n: {"times": n} if type(n) is int else n)] | None = None
+    env: dict[Annotated[str, Field(pattern=r"^[^=\x00]+$")], Annotated[str, Field(pattern=r"^[^\x00]*$")]] = {}
+    workdir: Text | None = None
+    timeout: Annotated[float | None, BeforeValidator(_timeout)] = None
+    memory: Annotated[int | None, BeforeValidator(_memory)] = None
+    disk: Annotated[int | None, BeforeValidator(units.size)] = None
     rerun: bool | None = None
-    timeout: Annotated[float | None, BeforeValidator(_timeout)] = DEFAULT_TIMEOUT
-    memory: Annotated[int, BeforeValidator(_memory)] = Limits().memory
-    disk: Annotated[int, BeforeValidator(units.size)] = Limits().disk
+    classpath: OneOrMore[Text] = []
+    libraries: OneOrMore[Text] = []
+    java_options: Annotated[
+        list[Text], BeforeValidator(lambda given: shlex.split(given) if isinstance(given, str) else given)
+    ] = []
+
+    def apply(self, work: ScriptWork, folder: Path) -> ScriptWork:
+        """Add what is given here to the work. Paths are relative to `folder`."""
+        secrets = {
+            name: Secret(source.env, Path(resolve(folder, source.file)) if source.file else None)
+            for name, source in self.secrets.items()
+        }
+        return replace(
+            work,
+            grants=work.grants | self.allow.grants(folder),
+            limits=Limits(self.memory or work.limits.memory, self.disk or work.limits.disk),
+            secrets={**work.secrets, **secrets},
+            env={**work.env, **self.env},
+            workdir=resolve(folder, self.workdir) if self.workdir else work.workdir,
+            timeout=self.timeout if "timeout" in self.model_fields_set else work.timeout,
+            rerun=work.rerun if self.rerun is None else self.rerun,
+        )
+
+
+class ScriptSettings(SandboxSettings):
+    script: Text | None = None
+    class_name: Text | None = Field(None, alias="class")
+    before: OneOrMore[Text] = []
+    args: JsonObject = {}
+    retry: Annotated[RetrySettings, BeforeValidator(lambda n: {"times": n} if type(n) is int else n)] | None = None
     lock: OneOrMore[Text] = []
     parallel: int | None = Field(None, ge=1, le=256)
     every: Annotated[Duration, Field(gt=0)] = DEFAULT_TIMER_INTERVAL

@@ -131,6 +131,19 @@ class Database:
             self._one("SELECT 1 FROM jobs WHERE due IS NOT NULL AND status = 'waiting' AND attempt + visit > 1")
         )
 
+    def count_under_way(self, flow: str, elements: Collection[str]) -> int:
+        """Jobs at these elements that have neither ended nor failed."""
+        there = "FROM jobs WHERE flow = ?1 AND element IN (SELECT value FROM json_each(?2))"
+        kinds = (
+            "status = 'waiting' AND due IS NULL",
+            "status = 'waiting' AND due > -1e18",
+            "status = 'running'",
+            "status = 'held'",
+        )
+        query = "SELECT " + " + ".join(f"(SELECT count(*) {there} AND {kind})" for kind in kinds)  # each has its index
+        count: int = self._one(query, flow, msgspec.json.encode(list(elements)).decode())
+        return count
+
     def queues(self) -> dict[tuple[str, str], int]:
         """How many jobs are ready to run, by flow and element."""
         query = "SELECT flow, element, count(*) FROM jobs WHERE status = 'waiting' AND due IS NULL GROUP BY 1, 2"

@@ -1,3 +1,4 @@
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -28,7 +29,10 @@ class Environment:
         self._recorder = recorder
         self._ask = ask
         self._masked: list[str] = []
+        self._always_masked: list[str] = []
         self._travel: Any = None
+        if setup.workdir:
+            os.chdir(setup.workdir)
         for secret in setup.secrets.values():
             self.hide(secret)
 
@@ -71,12 +75,22 @@ class Environment:
         self.worn_out = True
         return f"out of memory: the limit is {self.setup.memory >> 20} MiB, and `memory:` sets it"
 
-    def hide(self, secret: str) -> None:
-        """Mask this text from now on: as it is, as JSON spells it, and line by line."""
-        forms = {secret, values.encode(secret).decode()[1:-1], *secret.splitlines()}
-        self._masked = sorted({*self._masked, *filter(str.strip, forms)}, key=len, reverse=True)
+    def hide(self, secret: str, for_step: bool = False) -> None:
+        """Mask this text from now on, or until the next step: as it is, as JSON spells it, and line by line."""
+        forms = set(filter(str.strip, (secret, values.encode(secret).decode()[1:-1], *secret.splitlines())))
+        if not for_step:
+            self._always_masked = _longest_first({*self._always_masked, *forms})
+        self._masked = _longest_first({*self._masked, *forms})
+
+    def begin_step(self, logger: Logger) -> None:
+        self.logger = logger
+        self._masked = self._always_masked
 
     def mask(self, text: str) -> str:
         for secret in self._masked:
             text = text.replace(secret, MASK)
         return text
+
+
+def _longest_first(texts: set[str]) -> list[str]:
+    return sorted(texts, key=len, reverse=True)

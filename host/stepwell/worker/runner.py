@@ -57,7 +57,7 @@ class Runner:
         environment = self._environment
         started = time.monotonic()
         step = Step(environment, element, record, timer_interval)
-        environment.logger = step.logger
+        environment.begin_step(step.logger)
         for level, message in self._load_logs.pop(element.name, ()):
             environment.log(level, message)
         self._start_clock(element.timeout)

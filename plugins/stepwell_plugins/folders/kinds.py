@@ -12,7 +12,7 @@ from stepwell_plugins.folders.intake import Intake
 class WatchSettings(Settings):
     watch: Text
     settle: Duration | None = None
-    pattern: OneOrMore[Text] = ["*"]  # noqa: RUF012
+    pattern: OneOrMore[Text] = ["*"]
     leave: bool = False
 
 

@@ -22,6 +22,8 @@ class PythonRuntime(Runtime):
 
 
 def _read(request: ScriptRequest, name: str) -> Source:
+    if request.source and name == request.target:
+        return request.source
     content = scripts.read_bytes(request, name)
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)

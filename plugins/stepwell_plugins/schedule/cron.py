@@ -33,7 +33,7 @@ def _expression(text: str) -> str:
 class ScheduleSettings(Settings):
     schedule: Annotated[str, AfterValidator(_expression)]
     timezone: TimeZone | None = None
-    variables: JsonObject = {}  # noqa: RUF012
+    variables: JsonObject = {}
     missed: Literal["run_once", "skip"] = "run_once"
 
 
