@@ -93,6 +93,6 @@ def _converted(shape: Shape, value: str) -> str:
         return f"Bridge.objects({value}, {shape.item.base.__name__}::new)"
     if shape.base is datetime:
         return f"OffsetDateTime.parse((String) {value})"
-    if shape.base is float and not shape.nullable:
-        return f"((Number) {value}).doubleValue()"
+    if shape.base is float:
+        return f"Bridge.real({value})"
     return f"({_type(shape, boxed=True)}) {value}"

@@ -1,44 +1,96 @@
 """Makes the snapshot of a Java element: our API, the user's class path and the compiled sources, all in the cache."""
 
-import hashlib
+import dataclasses
 import os
 import re
-import shutil
+import shlex
 import tempfile
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from stepwell import scripts
 from stepwell.errors import ConfigurationError, Problem, ScriptError
 from stepwell.flow.model import ScriptRequest
 from stepwell.plugins import Plugins
 from stepwell.protocol import Script
-from stepwell_plugins.java import bindings, jdk, sources
+from stepwell_plugins.java import bindings, classpath, jdk, sources
 from stepwell_plugins.java.cache import cached
 from stepwell_sandbox.policy import Grants
 
+_SOURCE_ROOTS = (".", "src", "src/main/java")
+
 
 def build(request: ScriptRequest, plugins: Plugins) -> Script:
-    try:
-        kit = jdk.find()
-    except jdk.NoJdk as error:
-        raise ConfigurationError(Problem(request.place, str(error))) from None
-    api = api_jar(kit, plugins)
-    originals = [path for entry in request.classpath for path in _expand(request, entry)]
-    classpath = [str(_snapshot(path)) for path in originals]
+    script = _with_jvm(Script("java", "stepwell_plugins.java.program:JavaProgram", request.target), request, plugins)
+    api, entries = script.options["api"], script.options["classpath"]
     class_name, files = request.target, []
     if request.path.suffix.lower() == ".java":
         files = sources.gather(request)
+    elif classpath.read_class(class_name, map(Path, (*entries, api))) is None:
+        files = sources.gather(dataclasses.replace(request, target=_source_of(request)))
+    if files:
         class_name = files[0].class_name
-        classpath.insert(0, str(_compile(kit, files, [str(api), *classpath])))
-    return Script(
-        "java",
-        "stepwell_plugins.java.program:JavaProgram",
-        request.target,
-        options={"home": str(kit.home), "api": str(api), "class": class_name, "classpath": classpath},
-        needs=Grants(read=(*kit.folders(), str(api), *classpath)),
-        files=scripts.real_paths(request, *(file.name for file in files), *map(str, originals)),
+        entries = [str(_compile(jdk.find(), files, [api, *entries])), *entries]
+    return replace(
+        script,
+        options={**script.options, "class": class_name, "classpath": entries},
+        needs=script.needs | Grants(read=tuple(entries)),
+        files=(*scripts.real_paths(request, *(file.name for file in files)), *script.files),
+    )
+
+
+def lend_jvm(script: Script, request: ScriptRequest, plugins: Plugins) -> Script:
+    """Let a script in another language use Java's classes, and those on its class path, through `packages`."""
+    script = _with_jvm(script, request, plugins)
+    entries = script.options["classpath"]  # pyjnius finds classes through the JVM's own loader alone
+    return replace(script, options={**script.options, "jvm_classpath": entries}, sharing=script.sharing + repr(entries))
+
+
+def _with_jvm(script: Script, request: ScriptRequest, plugins: Plugins) -> Script:
+    try:
+        kit = jdk.find()
+        options = _java_options(request)
+    except (jdk.NoJdk, ValueError) as error:
+        raise ConfigurationError(Problem(request.place, str(error))) from None
+    api = str(api_jar(kit, plugins))
+    originals = classpath.expand(request)
+    entries = [str(classpath.snapshot(path)) for path in originals]
+    return replace(
+        script,
+        options={**script.options, "home": str(kit.home), "api": api, "classpath": entries, "java_options": options},
+        needs=script.needs | Grants(read=(*kit.folders(), api, *entries)),
+        files=(*script.files, *map(os.path.realpath, originals)),
+        sharing=script.sharing + shlex.join(options),
+    )
+
+
+def _java_options(request: ScriptRequest) -> list[str]:
+    """An item is one option, or several as on a command line."""
+    options: list[str] = []
+    for item in request.options.get("java_options", ()):
+        options += shlex.split(item) if re.search(r"\s-", item) else [item]
+    joined = re.sub(r"(--add-\w+|--enable-native-access)\0", r"\1=", "\0".join(options))  # as the launcher does
+    options = joined.split("\0") if options else []
+    for option in options:
+        if not option.startswith("-"):
+            raise ValueError(f"java_options: '{option}' is not an option of the JVM; those start with '-'")
+        if option in ("-cp", "-classpath") or option.startswith("-Djava.class.path"):
+            raise ValueError("java_options cannot set the class path; use `classpath:`")
+    return options
+
+
+def _source_of(request: ScriptRequest) -> str:
+    """A class that is not compiled yet is looked for where its package says."""
+    file = request.target.replace(".", "/") + ".java"
+    for root in (*(part for entry in request.classpath for part in entry.split(os.pathsep)), *_SOURCE_ROOTS):
+        if (request.folder / root / file).is_file():
+            return os.path.join(root, file)
+    raise ScriptError(
+        f"{request.place}: there is no class {request.target} on the class path, and no source {file}; "
+        "add the jar or folder that holds it under `classpath:`, or with --classpath"
     )
 
 
@@ -63,62 +115,24 @@ def api_jar(kit: jdk.Jdk, plugins: Plugins) -> Path:
     return cached([kit.release, *(part for pair in files.items() for part in pair)], build_jar) / "stepwell.jar"
 
 
-def _compile(kit: jdk.Jdk, files: Sequence[sources.JavaFile], classpath: Sequence[str]) -> Path:
+def _compile(kit: jdk.Jdk, files: Sequence[sources.JavaFile], entries: Sequence[str]) -> Path:
     texts = {file.place_on_source_path: file.text for file in reversed(files)}
 
     def build_classes(folder: Path) -> None:
         with tempfile.TemporaryDirectory() as work:
             _write(Path(work), texts)
             try:
-                kit.compile(Path(work), [files[0].place_on_source_path], classpath, folder)
+                kit.compile(Path(work), [files[0].place_on_source_path], entries, folder)
             except ScriptError as error:
                 known = {file.place_on_source_path: file.name for file in files}
                 raise ScriptError(re.sub(r"(?m)^\S+\.java", lambda at: known.get(at[0], at[0]), str(error))) from None
 
-    return cached([files[0].class_name, *classpath, *(part for pair in texts.items() for part in pair)], build_classes)
+    return cached(
+        [files[0].class_name, kit.release, *entries, *(part for pair in texts.items() for part in pair)], build_classes
+    )
 
 
 def _write(folder: Path, files: Mapping[str, str]) -> None:
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")
-
-
-def _expand(request: ScriptRequest, entry: str) -> Iterator[Path]:
-    for part in filter(None, entry.split(os.pathsep)):
-        path = request.folder / os.path.expanduser(part)
-        if path.name in ("*", "*.jar") and path.parent.is_dir():
-            yield from sorted(each for each in path.parent.iterdir() if each.suffix.lower() == ".jar")
-        elif path.exists():
-            yield path
-        else:
-            raise ConfigurationError(Problem(request.place, f"the class path names {part}, which does not exist"))
-
-
-def _snapshot(path: Path) -> Path:
-    """A copy that a rebuild of the original cannot change under a running JVM."""
-    files = dict(_visible_files(path)) if path.is_dir() else {path.name: path}
-
-    def digests() -> Iterator[str]:
-        for name, file in files.items():
-            with file.open("rb") as content:
-                yield name + hashlib.file_digest(content, "sha256").hexdigest()
-
-    def copy(folder: Path) -> None:
-        for name, file in files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, folder / name)
-
-    try:
-        folder = cached(digests(), copy)
-    except OSError as error:
-        raise ScriptError(f"{error.filename}: {error.strerror}") from None
-    return folder if path.is_dir() else folder / path.name
-
-
-def _visible_files(root: Path) -> Iterator[tuple[str, Path]]:
-    for folder, subfolders, names in os.walk(root):
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        for file in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
-            if file.is_file():
-                yield str(file.relative_to(root)), file

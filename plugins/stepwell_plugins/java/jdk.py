@@ -36,6 +36,7 @@ class Jdk(NamedTuple):
             str(self.home / "bin/javac"),
             *("-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-J-XX:-UsePerfData", "-J-Dfile.encoding=UTF-8"),
             "-proc:none",  # an annotation processor is the user's code, and would run outside the sandbox
+            "-XDstringConcat=inline",  # the default makes a JVM build code at each concatenation's first use
             *("-encoding", "UTF-8", "-g", "-nowarn", "-Xprefer:source", "-sourcepath", ".", "-d", str(classes)),
             *("-classpath", os.pathsep.join(classpath) or ".", *(f"./{source}" for source in sources)),
         ]

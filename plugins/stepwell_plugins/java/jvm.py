@@ -6,14 +6,20 @@ copy of the job and none of its logic: it calls the same objects as the other la
 
 import ctypes
 import os
+import re
 import sys
+import time
 from collections.abc import Callable
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_void_p
+from pkgutil import resolve_name
 from typing import Any
 
 from stepwell import values
 from stepwell.api.bridge import Bridge
+from stepwell.errors import ScriptError
+from stepwell.protocol import Script
 from stepwell.worker import Environment
+from stepwell.worker.alarm import uninterrupted
 
 _JNI_VERSION = 0x00010008
 _Native = CFUNCTYPE(c_void_p, c_void_p, c_void_p, c_int, c_void_p, c_int)  # (env, class, member, request, length)
@@ -36,7 +42,8 @@ class Jvm:
     @classmethod
     def get(cls, environment: Environment, home: str, api: str) -> "Jvm":
         if cls._running is None:
-            cls._running = cls(environment, home, api)
+            with uninterrupted():
+                cls._running = cls(environment, home, api)
         return cls._running
 
     def __init__(self, environment: Environment, home: str, api: str) -> None:
@@ -46,26 +53,57 @@ class Jvm:
         self.functions: dict[str, Callable[..., Any]] = {  # for `Bridge.python(name, ...)`
             "print": lambda is_error, text: (sys.stderr if is_error else sys.stdout).write(text),
             "is_overdue": environment.is_overdue,
+            "log": environment.log,
+            "create": self._create,
+            "invoke": lambda handle, method, arguments: getattr(self.bridge.target(handle), method)(*arguments),
         }
+        self.script: Script | None = None  # the one that is running
         self._environment = environment
+        settings = [
+            each.options for element in environment.setup.elements for each in (element.script, *element.monitors)
+        ]
+        own_options: list[str] = next((each["java_options"] for each in settings if each.get("java_options")), [])
         os.environ["JAVA_HOME"] = home
-        jnius_config.set_classpath(api)
+        jnius_config.set_classpath(
+            api, *dict.fromkeys(entry for each in settings for entry in each.get("jvm_classpath", ()))
+        )
         jnius_config.set_options(
             f"-Xmx{max(environment.setup.memory // 2, 32 << 20) >> 20}m",  # the JVM itself and Python need the rest
-            *("-Xms16m", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:-UseContainerSupport"),
+            *([] if any(re.fullmatch(r"-XX:\+Use\w+GC", each) for each in own_options) else ["-XX:+UseSerialGC"]),
+            *("-Xms16m", "-XX:-UsePerfData", "-XX:-UseContainerSupport"),
             *("-Xrs", "-XX:+DisableAttachMechanism", "-Xlog:disable", "-Djava.awt.headless=true"),
             "-Djdk.lang.Process.launchMechanism=VFORK",  # the default needs a helper program that is not granted
             "-Dfile.encoding=UTF-8",
             f"-Djava.io.tmpdir={environment.workspace.temporary}",
             f"-Duser.home={os.environ['HOME']}",
             f"-Duser.timezone={environment.setup.timezone}",
+            *own_options,
         )
-        from jnius import autoclass
+        try:
+            from jnius import autoclass
+        except SystemError:
+            raise ScriptError(f"the JVM does not start; check `java_options`: {' '.join(own_options)}") from None
 
         self.autoclass: Callable[..., Any] = autoclass
         self.host = autoclass("stepwell.host.Host", include_protected=False, include_private=False)
         self._register_native(ctypes.CDLL(os.path.join(home, "lib/server/libjvm.so")))
         self.host.start()
+
+    @property
+    def seconds_left(self) -> float:
+        deadline = self._environment.deadline
+        return deadline - time.monotonic() if deadline else 1e9
+
+    def _create(self, class_name: str, step: int) -> int:
+        """The Python half of a Java `Companion`."""
+        return self.bridge.handle_for(
+            self._function(class_name)(self.script, self._environment, self.bridge.target(step))
+        )
+
+    def _function(self, name: str) -> Callable[..., Any]:
+        if name not in self.functions:
+            self.functions[name] = resolve_name(name)
+        return self.functions[name]
 
     def _register_native(self, library: ctypes.CDLL) -> None:
         vm, env = c_void_p(), c_void_p()
@@ -87,7 +125,7 @@ class Jvm:
             self._read_array(env, request, 0, length, ctypes.byref(ctypes.c_char.from_buffer(buffer)))
             arguments = values.decode(buffer)
             result = (
-                self.bridge.call(member, arguments) if member >= 0 else self.functions[arguments[0]](*arguments[1:])
+                self.bridge.call(member, arguments) if member >= 0 else self._function(arguments[0])(*arguments[1:])
             )
             if result is None:
                 return None

@@ -1,5 +1,7 @@
 import re
 
+import click
+
 from stepwell.extensions import Runtime
 from stepwell.flow.model import ScriptRequest
 from stepwell.hookspecs import hookimpl
@@ -26,3 +28,20 @@ class JavaRuntime(Runtime):
 @hookimpl(trylast=True)  # another plugin may have its own stand-in for a class
 def stepwell_runtimes() -> list[Runtime]:
     return [JavaRuntime()]
+
+
+@click.command("classpath")
+def print_classpath() -> None:
+    """Print the path of the jar to compile Java scripts and jobs against.
+
+    As in: javac -cp "$(stepwell classpath)" MyJob.java
+    """
+    from stepwell.cli import plugins
+    from stepwell_plugins.java import building, jdk
+
+    click.echo(building.api_jar(jdk.find(), plugins()))
+
+
+@hookimpl
+def stepwell_commands() -> list[click.Command]:
+    return [print_classpath]

@@ -1,12 +1,11 @@
 import re
-import signal
-import time
 
 from stepwell import values
 from stepwell.api.step import Step
 from stepwell.errors import ScriptError
 from stepwell.protocol import Entry, Script
 from stepwell.worker import Environment, Program
+from stepwell.worker.alarm import uninterrupted
 from stepwell.worker.program import ENTRIES
 from stepwell_plugins.java.jvm import Jvm
 
@@ -16,23 +15,19 @@ _SERIAL = 1 << len(ENTRIES)
 
 class JavaProgram(Program):
     def __init__(self, script: Script, environment: Environment) -> None:
-        self._name = script.name
+        self._script = script
         self._environment = environment
         options = script.options
-        # An exception from the alarm's handler must not be raised inside a call from Java.
-        alarm = signal.signal(signal.SIGALRM, signal.SIG_IGN)
-        try:
-            self._jvm = Jvm.get(environment, options["home"], options["api"])
-            self._host = self._jvm.host
+        self._jvm = Jvm.get(environment, options["home"], options["api"])
+        self._host = self._jvm.host
+        with uninterrupted():  # the alarm's exception must not be raised inside a call from Java
             self._number = self._checked(self._host.load(values.encode(options).decode()))
-        finally:
-            signal.signal(signal.SIGALRM, alarm)
         traits = self._host.traits(self._number)
         self.entries = {entry for position, entry in enumerate(ENTRIES) if traits & 1 << position}
         self.serial = bool(traits & _SERIAL)
 
     def call(self, entry: Entry, step: Step) -> bool:
-        bridge, deadline = self._jvm.bridge, self._environment.deadline
+        bridge, self._jvm.script = self._jvm.bridge, self._script
         try:
             result = self._host.call(
                 self._number,
@@ -40,7 +35,7 @@ class JavaProgram(Program):
                 bridge.handle_for(step.job),
                 bridge.handle_for(step),
                 not step.outcome.is_failed(),
-                deadline - time.monotonic() if deadline else 1e9,
+                self._jvm.seconds_left,
             )
         finally:
             bridge.release()
@@ -60,7 +55,7 @@ class JavaProgram(Program):
         if any(cause.startswith("java.lang.OutOfMemoryError") for cause in causes):
             causes = [self._environment.out_of_memory()]
         advice = next(filter(None, map(self._advice, causes)), None)
-        raise ScriptError(f"{place or self._name}: {causes[0]}" + (f"; {advice}" if advice else ""))
+        raise ScriptError(f"{place or self._script.name}: {causes[0]}" + (f"; {advice}" if advice else ""))
 
     def _advice(self, cause: str) -> str | None:
         refusals = self._environment.workspace.refusals

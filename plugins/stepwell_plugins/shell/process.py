@@ -10,13 +10,16 @@ from contextlib import suppress
 
 from stepwell.errors import ScriptError
 from stepwell.protocol import Source
-from stepwell.worker import Environment
+from stepwell.worker import Environment, StepTimeout
+from stepwell.worker.alarm import uninterrupted
 
 _LONGEST_VARIABLE = 100_000  # the kernel takes 128 KiB
+_GRACE_SECONDS = 1.0  # between SIGTERM and SIGKILL; the host kills the whole worker soon after
 
 
 class ShellScript:
     def __init__(self, source: Source, environment: Environment) -> None:
+        self.stdout = self.stderr = ""  # of the last run, as far as the log holds them
         self._name = source.name
         self._environment = environment
         self._path = os.path.join(tempfile.mkdtemp(dir=os.environ["HOME"]), os.path.basename(source.name))
@@ -26,35 +29,47 @@ class ShellScript:
         first = source.text.lstrip().partition("\n")[0]
         self._command = [*(first[2:].split(maxsplit=1) if first.startswith("#!") else ["/bin/sh"]), self._path]
 
-    def run(self, variables: Mapping[str, str]) -> int:
-        """Return the exit status, or the negated signal. What it prints is in the job's log by then."""
+    def run(self, variables: Mapping[str, str | None], cwd: str | None = None) -> int:
+        """Return the exit status, or the negated signal. What it prints is in the job's log by then. None unsets."""
         environment = dict(os.environ)
         for name, value in variables.items():
-            if "\0" in name + value or "=" in name or len(value.encode(errors="replace")) > _LONGEST_VARIABLE:
+            if value is None:
+                environment.pop(name, None)
+            elif "\0" in name + value or "=" in name or len(value.encode(errors="replace")) > _LONGEST_VARIABLE:
                 self._environment.log("warning", f"{name} is not set: an environment variable cannot hold it")
             else:
                 environment[name] = value
+        log = self._environment.logger._entries
+        logged = len(log)
         try:
-            process = subprocess.Popen(
-                self._command, env=environment, cwd=self._environment.workspace.temporary, process_group=0
-            )
+            process = subprocess.Popen(self._command, env=environment, cwd=cwd, process_group=0)
         except OSError as error:
             advice = self._environment.workspace.refusals.program(self._command[0])
             cause = advice if isinstance(error, PermissionError) and advice else error.strerror
             raise ScriptError(f"{self._name}:1: cannot start {self._command[0]}: {cause}") from None
         try:
             return process.wait()
+        except StepTimeout:
+            with uninterrupted(), suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                os.killpg(process.pid, signal.SIGTERM)
+                process.wait(_GRACE_SECONDS)
+            raise
         finally:
-            with suppress(ProcessLookupError):  # nothing that it started may run on into the next job
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-            self._environment.finish_output()
+            with uninterrupted():
+                with suppress(ProcessLookupError):  # nothing that it started may run on into the next job
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+                self._environment.finish_output()
+            self.stdout, self.stderr = (
+                "".join(f"{entry.message}\n" for entry in log[logged:] if entry.level == level)
+                for level in ("info", "warning")
+            )
 
     def failure(self, status: int) -> ScriptError:
         """Explain a bad status by the script's last complaint, and by the grant that it lacked."""
         place = self._name
         cause = f"exit status {status}" if status > 0 else f"ended by signal {-status} ({signal.strsignal(-status)})"
-        complaints = [entry.message for entry in self._environment.logger._entries if entry.level == "warning"]
+        complaints = self.stderr.splitlines()
         if complaints:
             last = complaints[-1]
             if own := re.match(rf"{re.escape(self._path)}: (?:line )?(\d+): (.*)", last):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from stepwell import values
 from stepwell.api.step import Step
 from stepwell.errors import ScriptError
-from stepwell.protocol import MAX_VARIABLES_BYTES, Entry, Script
+from stepwell.protocol import Entry, Script
 from stepwell.worker import Environment, Program
 from stepwell_plugins.shell import pairs
 from stepwell_plugins.shell.process import ShellScript
@@ -28,7 +28,9 @@ class ShellProgram(Program):
         for route in {"success", *step.routes}:
             if "/" not in route:
                 os.makedirs(os.path.join(outputs, route), exist_ok=True)
-        status = step.outcome.return_code = self._script.run(
+        self.execute(
+            step,
+            returned,
             {
                 **_exported("STEPWELL_VAR_", job.variables),
                 **_exported("STEPWELL_ARG_", step.arguments),
@@ -39,24 +41,26 @@ class ShellProgram(Program):
                 "STEPWELL_KEY": step.key,
                 "STEPWELL_SET": returned,
                 "STEPWELL_SEND": outputs,
-            }
+            },
         )
-        try:
-            if os.path.getsize(returned) > MAX_VARIABLES_BYTES:
-                raise ValueError(f"it is larger than {MAX_VARIABLES_BYTES >> 20} MiB")
-            for _, name, value in list(pairs.parse(step.read_text(returned))):
-                job.set(name, value)
-        except (OSError, ValueError) as error:
-            if not status:
-                raise ScriptError(f"{self._name}: $STEPWELL_SET: {error}") from None
-        if status:
-            raise self._script.failure(status)
         try:
             for route in sorted(os.listdir(outputs)):
                 for name in sorted(os.listdir(folder := os.path.join(outputs, route))):
                     job.send(route, os.path.join(folder, name))
         except (OSError, ValueError) as error:
             raise ScriptError(f"{self._name}: $STEPWELL_SEND takes files in a folder per route: {error}") from None
+
+    def execute(self, step: Step, returned: str, variables: Mapping[str, str]) -> None:
+        """Run the script, and take the variables that it has written to the file `returned`."""
+        status = step.outcome.return_code = self._script.run(variables)
+        try:
+            for _, name, value in pairs.read(returned, step):
+                step.outcome.put_variable(name, value)
+        except (OSError, ValueError) as error:
+            if not status:
+                raise ScriptError(f"{self._name}: $STEPWELL_SET: {error}") from None
+        if status:
+            raise self._script.failure(status)
 
 
 def _exported(prefix: str, variables: Mapping[str, object]) -> dict[str, str]:

@@ -27,7 +27,7 @@ public final class Bridge {
         return ((List<?>) result).get(0);
     }
 
-    /** Calls a function that Python has put among the JVM's. The first argument is its name. */
+    /** Calls a Python function. The first argument is its name among the JVM's functions, or "module:function". */
     public static Object python(Object... nameAndArguments) {
         return call(-1, nameAndArguments);
     }
@@ -42,6 +42,11 @@ public final class Bridge {
             objects.add(object(handle, wrap));
         }
         return objects;
+    }
+
+    /** JSON has no infinity, so it comes as text. */
+    public static Double real(Object number) {
+        return number == null ? null : Double.valueOf(number.toString());
     }
 
     /** Any object as a log shows it: as JSON if it is that, like in the other languages. */

@@ -31,8 +31,17 @@ final class Failure {
     }
 
     private static String text(Throwable thrown) {
-        if (thrown instanceof ClassNotFoundException || thrown instanceof NoClassDefFoundError) {
-            return thrown + "; add the jar or folder that holds it under `classpath:`, or with --classpath";
+        if (thrown instanceof ClassNotFoundException || thrown.getCause() instanceof ClassNotFoundException
+                && thrown instanceof NoClassDefFoundError) {
+            return thrown.getClass().getName() + ": " + String.valueOf(thrown.getMessage()).replace('/', '.')
+                + "; add the jar or folder that holds it under `classpath:`, or with --classpath";
+        }
+        if (thrown instanceof UnsupportedClassVersionError) {
+            return thrown + "; set JAVA_HOME to a newer JDK, or compile with --release " + Runtime.version().feature();
+        }
+        if (thrown instanceof IncompatibleClassChangeError) {  // a missing method or field, among others
+            return thrown + "; the caller was compiled against another version of that class: put that version on"
+                + " the class path, or compile again against the jar that `stepwell classpath` prints";
         }
         return thrown instanceof StepwellException ? thrown.getMessage() : thrown.toString();
     }

@@ -7,8 +7,11 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import stepwell.Job;
 import stepwell.Step;
@@ -25,6 +28,7 @@ public final class Host {
     private record Running(Program program, Thread thread, long deadline) {}
 
     private static final List<Loaded> loaded = new ArrayList<>();
+    private static final Map<Object, Integer> numbers = new HashMap<>();
     private static final Printer out = new Printer(false);
     private static final Printer err = new Printer(true);
     private static volatile Running running;
@@ -40,23 +44,43 @@ public final class Host {
         watch.start();
     }
 
-    /** Gives the class a loader of its own, and returns the program's number. */
+    /** Gives the class a loader of its own, and returns the program's number. An equal "instance" shares one. */
     @SuppressWarnings("unchecked")
     public static int load(String json) {
         Map<String, Object> options = (Map<String, Object>) JsonReader.read(json);
         String className = (String) options.get("class");
+        Object instance = options.get("instance");
+        if (instance != null && numbers.containsKey(instance)) {
+            return numbers.get(instance);
+        }
         try {
             List<URL> urls = new ArrayList<>();
             for (String entry : (List<String>) options.get("classpath")) {
                 urls.add(Path.of(entry).toUri().toURL());
             }
-            ClassLoader loader = new URLClassLoader(LOADER_NAME, urls.toArray(URL[]::new), Host.class.getClassLoader());
+            var loader = new URLClassLoader(LOADER_NAME, urls.toArray(new URL[0]), Host.class.getClassLoader());
             Thread.currentThread().setContextClassLoader(loader);
+            registerDrivers(loader);
             loaded.add(new Loaded(adapt(Class.forName(className, true, loader), options), loader, className));
+            numbers.put(instance, loaded.size() - 1);
             return loaded.size() - 1;
         } catch (Throwable thrown) {
             failure = Failure.describe(thrown, className);
             return FAILED;
+        }
+    }
+
+    /** DriverManager looks for drivers once in a JVM's life, so it would miss those of every element but one. */
+    private static void registerDrivers(URLClassLoader loader) {
+        if (loader.findResource("META-INF/services/java.sql.Driver") == null) {
+            return;
+        }
+        try {
+            for (Iterator<?> drivers = ServiceLoader.load(java.sql.Driver.class, loader).iterator(); drivers.hasNext();) {
+                drivers.next();
+            }
+        } catch (ServiceConfigurationError | LinkageError broken) {
+            System.err.println("a JDBC driver does not load: " + broken);
         }
     }
 
@@ -73,25 +97,41 @@ public final class Host {
     /** A bit for each entry that the program has, and above those one for being serial. */
     public static int traits(int number) {
         Program program = loaded.get(number).program();
-        int entries = program.entries().stream().mapToInt(entry -> 1 << entry.ordinal()).sum();
+        int entries = 0;
+        for (Program.Entry entry : program.entries()) {
+            entries |= 1 << entry.ordinal();
+        }
         return program.isSerial() ? entries | 1 << ENTRIES.length : entries;
     }
 
     public static int call(int number, int entry, long job, long step, boolean ok, double secondsLeft) {
         Loaded target = loaded.get(number);
         Thread.currentThread().setContextClassLoader(target.loader());
-        running = new Running(target.program(), Thread.currentThread(), System.nanoTime() + (long) (secondsLeft * 1e9));
+        watch(target.program(), secondsLeft);
         try {
             return target.program().call(ENTRIES[entry], job == 0 ? null : new Job(job), new Step(step), ok) ? 1 : 0;
         } catch (Throwable thrown) {
             failure = Failure.describe(thrown, target.className());
             return FAILED;
         } finally {
-            running = null;
-            Thread.interrupted();  // a flag that is left set must not hit the next job
-            out.finish();
-            err.finish();
+            leave();
         }
+    }
+
+    /** A step in another language is about to call Java, which must not block it beyond its time. */
+    public static void enter(double secondsLeft) {
+        watch(null, secondsLeft);
+    }
+
+    public static void leave() {
+        running = null;
+        Thread.interrupted();  // a flag that is left set must not hit the next job
+        out.finish();
+        err.finish();
+    }
+
+    private static void watch(Program program, double secondsLeft) {
+        running = new Running(program, Thread.currentThread(), System.nanoTime() + (long) (secondsLeft * 1e9));
     }
 
     public static String failure() {
@@ -118,7 +158,9 @@ public final class Host {
                         && (Boolean) Bridge.python("is_overdue")) {
                     cancelled = step;
                     try {
-                        step.program().cancel();
+                        if (step.program() != null) {
+                            step.program().cancel();
+                        }
                     } finally {
                         step.thread().interrupt();
                     }

@@ -1,0 +1,94 @@
+"""The user's class path: what it names, and the copies that a JVM gets."""
+
+import hashlib
+import os
+import re
+import shutil
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from urllib.parse import unquote
+
+from stepwell.errors import ConfigurationError, Problem, ScriptError
+from stepwell.flow.model import ScriptRequest
+from stepwell_plugins.java.cache import cached
+
+_LONGEST_MANIFEST = 16 << 20
+
+
+def expand(request: ScriptRequest) -> list[Path]:
+    """Jars and folders in the order of search, with `lib/*` written out and the jars that manifests name."""
+    found: dict[str, Path] = {}
+    pending = [path for entry in request.classpath for path in _named_by(request, entry)][::-1]
+    while pending:
+        path = pending.pop()
+        if (real := os.path.realpath(path)) not in found:
+            found[real] = path
+            pending += [] if path.is_dir() else _named_in_manifest(request, path)[::-1]
+    return list(found.values())
+
+
+def _named_by(request: ScriptRequest, entry: str) -> Iterator[Path]:
+    for part in filter(None, entry.split(os.pathsep)):
+        path = request.folder / os.path.expanduser(part)
+        if path.name in ("*", "*.jar") and path.parent.is_dir():
+            yield from sorted(each for each in path.parent.iterdir() if each.suffix.lower() == ".jar")
+        elif path.exists():
+            yield path
+        else:
+            raise ConfigurationError(Problem(request.place, f"the class path names {part}, which does not exist"))
+
+
+def _named_in_manifest(request: ScriptRequest, jar: Path) -> list[Path]:
+    """Only jars: a manifest must not be able to bring any other file into the sandbox."""
+    try:
+        with zipfile.ZipFile(jar) as archive, archive.open("META-INF/MANIFEST.MF") as file:
+            manifest = re.sub(r"\r?\n ", "", file.read(_LONGEST_MANIFEST).decode(errors="replace"))
+    except KeyError:
+        return []
+    except (OSError, zipfile.BadZipFile) as error:
+        cause = f"the class path names {jar}, which cannot be read as a jar: {error}"
+        raise ConfigurationError(Problem(request.place, cause)) from None
+    listed = re.search(r"(?im)^Class-Path: (.*)", manifest)
+    paths = (
+        jar.resolve().parent / unquote(name.removeprefix("file:")) for name in (listed[1].split() if listed else ())
+    )
+    return [path for path in paths if path.resolve().suffix == ".jar" and zipfile.is_zipfile(path)]
+
+
+def read_class(class_name: str, entries: Iterable[Path]) -> bytes | None:
+    name = class_name.replace(".", "/") + ".class"
+    for entry in entries:
+        place = entry / name if entry.is_dir() else zipfile.Path(entry, name)
+        if place.exists():
+            return place.read_bytes()
+    return None
+
+
+def snapshot(path: Path) -> Path:
+    """A copy that a rebuild of the original cannot change under a running JVM."""
+    files = dict(_visible_files(path)) if path.is_dir() else {path.name: path}
+
+    def digests() -> Iterator[str]:
+        for name, file in files.items():
+            with file.open("rb") as content:
+                yield name + hashlib.file_digest(content, "sha256").hexdigest()
+
+    def copy(folder: Path) -> None:
+        for name, file in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, folder / name)
+
+    try:
+        folder = cached(digests(), copy)
+    except OSError as error:
+        raise ScriptError(f"{error.filename}: {error.strerror}") from None
+    return folder if path.is_dir() else folder / path.name
+
+
+def _visible_files(root: Path) -> Iterator[tuple[str, Path]]:
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        for file in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
+            if file.is_file():
+                yield str(file.relative_to(root)), file
