@@ -2,11 +2,11 @@
 
 import base64
 
-import forgery
 import pytest
-from forgery import TICKET, framed, reply
 
+import forgery
 from flows import column, files_in, flow, submit, submit_file
+from forgery import TICKET, framed, reply
 from stepwell.protocol import Effect, Extras, Query, Ready, Results, Send, StepResult, Ticket
 
 OWN = 2
@@ -22,7 +22,7 @@ FORGERIES = {
     "a job that it has not asked for": (reply(OWN, Effect(1, "move", TICKET)), "not the step's to change"),
     "its own job twice": (reply(OWN, Effect(OWN, "move", TICKET)), "not the step's to change"),
     "variables that are no object": (reply(OWN, ticket=Ticket(b"[1]", b"{}", 0)), "object"),
-    "variables that are no UTF-8": (reply(OWN, ticket=Ticket(b'{"a":"\xff"}', b"{}", 0)), "utf-8"),
+    "variables that are no UTF-8": (reply(OWN, ticket=Ticket(b'{"a":"\xff"}', b"{}", 0)), "UTF-8"),
     "variables without end": (reply(OWN, ticket=Ticket(b'{"a":' + b"[" * 5000, b"{}", 0)), "nested"),
     "a priority past the limit": (reply(OWN, ticket=Ticket(b"{}", b"{}", 2**63)), "malformed"),
     "a time that is no number": (reply(OWN, seconds=float("nan")), "malformed"),
@@ -44,7 +44,7 @@ def test_a_forged_reply_fails_its_own_job_and_changes_nothing(project, forged, c
     submit_file(project, "a.txt", "content", "--var", f"reply={forged}")
     jobs = project.run()
     assert column(jobs, "status") == ["held", "failed"]
-    assert cause in jobs[1]["error"]
+    assert cause.lower() in jobs[1]["error"].lower()
     assert project.names("out") == []
     assert list(files_in(project.root / ".stepwell/payloads").values()) == [b"content"]
 

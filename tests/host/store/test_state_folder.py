@@ -35,6 +35,8 @@ def test_a_newer_schema_is_refused_and_left_alone(project, database_file):
 
 @pytest.mark.parametrize("damage", [None, b"", b"no database" * 100], ids=["missing", "empty", "overwritten"])
 def test_a_damaged_database_is_reported_and_no_payload_is_swept_away(project, database_file, damage):
+    flow(project, "out: {script: hold.py}", hold="job.hold()")
+    project.run()
     database_file.unlink()
     if damage is not None:
         database_file.write_bytes(damage)
