@@ -13,7 +13,7 @@ from stepwell.errors import ConfigurationError, Problem, did_you_mean
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from stepwell.flow.model import Behaviour, Project, ScriptRequest
+    from stepwell.flow.model import Behaviour, Overrides, Project, ScriptRequest
     from stepwell.plugins import Plugins
     from stepwell.protocol import Script
 
@@ -57,7 +57,7 @@ class Loader(ABC):
     def accepts(self, path: Path) -> bool: ...
 
     @abstractmethod
-    def load(self, path: Path, plugins: Plugins) -> Project:
+    def load(self, path: Path, plugins: Plugins, overrides: Overrides) -> Project:
         """Report mistakes as the project's problems, all of them."""
 
 

@@ -1,6 +1,7 @@
 """The names of jobs, and of their payloads on disk."""
 
 import os
+import re
 
 from stepwell.protocol import MAX_NAME_BYTES
 
@@ -14,6 +15,10 @@ def unique_prefix(job_id: int) -> str:
         job_id, digit = divmod(job_id, len(_DIGITS))
         prefix = _DIGITS[digit] + prefix
     return prefix.rjust(_PREFIX_LENGTH, "0")
+
+
+def without_prefix(name: bytes) -> bytes:
+    return re.sub(rb"^_[0-9A-Z]{5,6}_(?=.)", b"", name)
 
 
 def readable(name: bytes) -> str:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from stepwell import names, values
 from stepwell.errors import StepwellError
 from stepwell.files import durable, trees
+from stepwell.flow.model import Flow
 from stepwell.protocol import JobRecord
 from stepwell.store.database import Database
 from stepwell.store.transaction import Transaction, transaction
@@ -35,9 +36,9 @@ class Operations:
             yield changes
         self._database.folder.ring()
 
-    def submit(self, flow: str, element: str, jobs: Iterable[NewJob], now: float | None = None) -> range:
+    def submit(self, flow: Flow, jobs: Iterable[NewJob], element: str | None = None, now: float | None = None) -> range:
         """Add all the jobs or none, and return their ids."""
-        folder = self._database.folder
+        folder, start = self._database.folder, flow.elements[element or flow.first]
         with folder.staging_area() as area:
             try:
                 staged = [(job, _stage(job.file, f"{area}/{n}") if job.file else None) for n, job in enumerate(jobs)]
@@ -48,11 +49,14 @@ class Operations:
             with self._changing(now) as changes:
                 first = changes.database.last_job_id() + 1
                 for new, copy in staged:
-                    job = changes.add(JobRecord(0, flow, element, variables=new.variables, priority=new.priority))
+                    job = changes.add(
+                        JobRecord(0, flow.name, start.name, variables=new.variables, priority=new.priority)
+                    )
+                    start.admit(job, changes.now)
                     if new.file:
                         job.name = os.fsencode(os.path.basename(os.path.abspath(new.file)))
                         changes.give_payload(job, copy)
-                    changes.record(job, element, "submitted")
+                    changes.record(job, start.name, "submitted")
                     if len(changes.events) >= _ROWS_IN_MEMORY:
                         changes.flush_and_forget()
                 changes.discard(area)
@@ -85,15 +89,14 @@ class Operations:
             changes.record(job, job.element, "cancelled")
         return job
 
-    def resume(self, flow: str, element: str) -> bool:
-        """Let a halted element go on, and have it take the machine as it now is. Return whether it had a reason."""
+    def resume(self, flow: Flow, element: str) -> bool:
+        """Let a halted element go on, and have it take the machine as it now is. Return whether it was halted."""
         with self._changing() as changes:
-            marks = [
-                (topic, key) for topic in (HALT, ASSUMPTION) for key in changes.database.marks(topic, flow, element)
-            ]
-            for topic, key in marks:
-                changes.mark(topic, flow, element, key, None)
-        return bool(marks)
+            was_halted = bool(changes.database.marks(HALT, *flow.halt_key(element)))
+            changes.mark(HALT, *flow.halt_key(element), b"", None)
+            for key in changes.database.marks(ASSUMPTION, flow.name, element):
+                changes.mark(ASSUMPTION, flow.name, element, key, None)
+        return was_halted
 
 
 def _stage(file: Path, target: str) -> str:

@@ -1,8 +1,9 @@
 """What host and worker say to each other. The host trusts none of what it hears."""
 
+import re
 from typing import Annotated, Any, Literal, NamedTuple
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from stepwell_sandbox.policy import Grants
 
@@ -16,10 +17,16 @@ MAX_NAME_BYTES = 255
 MAX_DELAY = 100 * 365 * 86400.0
 MAX_PRIORITY = 2**31 - 1
 
+LEVELS = ("success", "warning", "error")
+ATTACHMENT = "attachment-"  # starts the name of a stored file that jobs have besides their payloads
+_ATTACHMENT = rf"{ATTACHMENT}[0-9a-f]{{24}}\.[0-9A-Za-z_]{{0,10}}"
+
 BATCH_SECONDS = 0.02  # a worker starts no further step of a batch after this long
 
 Status = Literal["waiting", "running", "held", "done", "failed"]
 Level = Literal["debug", "info", "warning", "error"]
+Question = Literal["held", "shared", "family", "trail"]
+LinkType = Literal["plain", "move", "data", "log", "data_with_log", "filter", "folder_filter"]
 Entry = Literal["run", "before", "after", "tick"]
 Message = Annotated[str, Meta(max_length=MAX_MESSAGE_LENGTH)]
 Seconds = Annotated[float, Meta(ge=0, le=MAX_DELAY)]
@@ -47,6 +54,8 @@ class JobRecord(Struct, array_like=True, gc=False):
     error: str | None = None
     parent: int | None = None
     updated: float = 0.0
+    family: int | None = None  # None: named by its own id
+    attachments: str = ""  # their names, between spaces
 
 
 class Source(NamedTuple):
@@ -66,7 +75,33 @@ class Script(Struct, frozen=True):
     needs: Grants = Grants()  # of the runtime, not of the user; they give no reach outside the sandbox
     files: tuple[str, ...] = ()  # the user's code on disk, which no write grant may cover
     rerun: bool = False  # the default for the element's `rerun`
+    locks: tuple[str, ...] = ()  # added to the element's
+    waits: bool = False  # a job that it neither sends nor fails is held, and arrives again after a restart
+    connection_types: tuple[LinkType, ...] = ()  # those that it is declared for; by default, any
+    uses_data_folder: bool = False  # a writable folder that all such scripts of a host share
     sharing: str = ""  # scripts share a worker only if this is equal
+
+
+class Link(Struct, frozen=True):
+    """One connection between two elements. `plain` is a route of `to:`, which serves as move or as data."""
+
+    element: str  # at the other end
+    route: str
+    type: LinkType = "plain"
+    name: str = ""
+    levels: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
+    exclude_folders: tuple[str, ...] = ()
+    otherwise: bool = False  # takes what no other filter does
+    dataset: str = "Log"
+    arguments: bytes = b"{}"
+
+    @property
+    def routes(self) -> tuple[str, ...]:
+        """Those that lead over it."""
+        return (self.route,) if self.type == "log" else (self.route, *self.levels)
 
 
 class ElementSetup(Struct):
@@ -76,6 +111,8 @@ class ElementSetup(Struct):
     arguments: bytes
     routes: tuple[str, ...] | None  # None: every route is open
     timeout: float | None
+    outgoing: tuple[Link, ...] = ()
+    incoming: tuple[Link, ...] = ()
 
 
 class Setup(Struct, tag=True):
@@ -91,6 +128,13 @@ class Setup(Struct, tag=True):
     secrets: dict[str, str]
     path_map: dict[str, str]
     clock_shift: float
+    users: tuple[str, ...] | None = None
+    data_folder: str | None = None
+    withheld: Grants | None = None  # in a rehearsal, what the user has granted
+
+    @property
+    def rehearsal(self) -> bool:
+        return self.withheld is not None
 
 
 class Batch(Struct, tag=True):
@@ -98,12 +142,23 @@ class Batch(Struct, tag=True):
     jobs: list[JobRecord]  # none: the timer has fired
     clock_shift: float
     timer_interval: float
+    more_waiting: bool = False  # behind this batch; known for serial scripts only
 
 
 class Ticket(Struct, array_like=True, gc=False):
     variables: JsonObject
-    notes: JsonObject
-    priority: Annotated[int, Meta(ge=-MAX_PRIORITY, le=MAX_PRIORITY)]
+    notes: JsonObject = b"{}"
+    priority: Annotated[int, Meta(ge=-MAX_PRIORITY, le=MAX_PRIORITY)] = 0
+    arrival: Annotated[float, Meta(ge=-1e12, le=1e12)] = 0.0  # 0: now
+    family: Annotated[int, Meta(ge=1, le=1 << 53)] | None = None
+    attachments: str = ""
+
+    @classmethod
+    def of(cls, job: JobRecord) -> "Ticket":
+        return cls(job.variables, job.notes, job.priority, job.arrival, job.family, job.attachments)
+
+    def applied_to(self, job: JobRecord) -> JobRecord:
+        return structs.replace(job, **structs.asdict(self))
 
 
 class Send(Struct, array_like=True, gc=False):
@@ -111,25 +166,26 @@ class Send(Struct, array_like=True, gc=False):
     ticket: Ticket
     output: int | None = None  # an entry in the worker's output folder; None is the payload as stored
     name: Annotated[bytes, Meta(max_length=MAX_NAME_BYTES)] | None = None
+    target: Message | None = None  # one of the route's elements; by default, all
 
 
 class Effect(Struct, array_like=True, gc=False):
-    """What becomes of one job. `move` with no sends ends it; `stay` leaves it in the queue."""
+    """What becomes of one job. `move` with no sends ends it; `keep` leaves it held as it was, `stay` in the queue."""
 
     job: int | None  # None: the step made this job
-    fate: Literal["move", "hold", "stay", "retry", "fail"]
+    fate: Literal["move", "hold", "keep", "stay", "retry", "fail"]
     ticket: Ticket
     sends: Annotated[list[Send], Meta(max_length=MAX_SENDS)] = []
     output: int | None = None  # the changed payload of a held job
     error: Message | None = None
     delay: Seconds | None = None
+    origin: Message | None = None  # of a job that the step made
 
 
 class Submission(Struct, array_like=True):
     flow: Message
     element: Message | None
-    name: Annotated[bytes, Meta(max_length=MAX_NAME_BYTES)]
-    ticket: Ticket
+    variables: JsonObject
     delay: Seconds
 
 
@@ -145,6 +201,9 @@ class Extras(Struct):
     submissions: Annotated[list[Submission], Meta(max_length=MAX_SENDS)] = []
     timer_interval: Annotated[float, Meta(gt=0, le=MAX_DELAY)] | None = None
     halt: Halt | None = None
+    attachments: dict[Annotated[str, Meta(pattern=rf"\A{_ATTACHMENT}\Z")], int] = {}  # new ones, with their outputs
+    assumed: Message | None = None  # why a rehearsal took the step as a success without seeing it through
+    tidies: bool = False  # it has files to delete once it is committed
 
 
 class LogEntry(NamedTuple):
@@ -162,6 +221,7 @@ class StepResult(Struct, array_like=True, gc=False):
 
 
 class Loaded(Struct):
+    has_run: bool = False
     has_tick: bool = False
     serial: bool = False
     error: Message | None = None
@@ -179,12 +239,36 @@ class Results(Struct, tag=True):
 
 
 class Query(Struct, tag=True):
-    """Asks for the element's held jobs, or for a shared value. It ends the batch with the step that asks."""
+    """Asks about shared state. It ends the batch with the step that asks."""
 
     finished: list[StepResult]  # to be committed before the answer is looked up
-    key: Message | None
+    kind: Question
+    key: Message
+
+
+class Happening(Struct, array_like=True):
+    """A line of a job's trail."""
+
+    time: float
+    element: str
+    module: str
+    outcome: str
+    detail: str
+    target: str
+    link_type: str
 
 
 class Answer(Struct, tag=True):
     value: bytes | None = None
     jobs: list[JobRecord] = []
+    happenings: list[Happening] = []
+
+
+class Tidy(Struct, tag=True):
+    """Tells the worker that its last step is committed. It answers in kind, once it has deleted that step's files."""
+
+    trouble: Message | None = None
+
+
+def is_attachment(name: str) -> bool:
+    return bool(re.fullmatch(_ATTACHMENT, name))

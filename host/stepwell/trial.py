@@ -14,6 +14,7 @@ from stepwell.store.database import Database
 from stepwell.store.transaction import Event
 
 NAME = "try"
+_OUTCOMES = ("success", "failed", "retry", "skipped", "held")
 
 
 class Output(NamedTuple):
@@ -45,13 +46,18 @@ class Trial(Observer):
     def noticed(self, notice: Notice) -> None:
         self.log.append(LogEntry(notice.level, notice.message))
 
+    def ticked(self, flow: str, element: str, error: str | None) -> None:
+        self.outcome, self.error = "failed" if error else "success", error
+        self.stop()
+
     def committed(self, events: Sequence[Event]) -> None:
         for event in events:
             job, variables = event.job, values.decode_object(event.job.variables)
-            if event.seconds is not None:
+            self.log += event.log
+            if job.id == 1 and event.outcome in _OUTCOMES:
                 self.outcome, self.error, self.variables = event.outcome, event.detail, variables
-                self.log += event.log
-                self.stop()
+                if event.outcome != "held" or job.due:  # a held job may be for the timer's step to deal with
+                    self.stop()
             if event.route is not None:
                 self.outputs.append(Output(event.route, job.name, self.database.payload_path(job), variables))
 

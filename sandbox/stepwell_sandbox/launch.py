@@ -12,6 +12,7 @@ import msgspec
 
 from stepwell_sandbox import libc
 from stepwell_sandbox.channel import Channel
+from stepwell_sandbox.children import adopt_orphans
 from stepwell_sandbox.policy import CannotConfine, Policy
 
 CANNOT_CONFINE = "cannot confine: "
@@ -28,7 +29,7 @@ def main(channel_descriptor: int, lifeline: int, memory_descriptor: int) -> None
     signal.signal(signal.SIGTERM, lambda *_: None)
     channel = Channel(channel_descriptor)
     orders = msgspec.msgpack.decode(channel.receive(), type=Orders)
-    libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
+    adopt_orphans()
     wardens_end, childs_end = socket.socketpair()
     if child := os.fork():
         childs_end.close()

@@ -52,10 +52,18 @@ def change(
             kept = 0 if stat.S_ISDIR(os.fstat(target).st_mode) else stat.S_ISUID | stat.S_ISGID
             os.chmod(pinned, values[0] & 0o7777 & ~kept)
         elif "chown" in call:
-            os.chown(pinned, *(ctypes.c_int(value).value for value in values))
+            _change_owner(pinned, *(ctypes.c_int(value).value for value in values))
         else:
             times = os.pread(memory, _TWO_TIMESPECS, values[0]).ljust(_TWO_TIMESPECS, b"\0") if values[0] else None
             libc.call("utimensat", _AT_FDCWD, pinned.encode(), times, 0)
+
+
+def _change_owner(path: str, user: int, group: int) -> None:
+    """As far as an ordinary user could, even if we are root."""
+    status = os.stat(path)
+    if user not in (-1, status.st_uid) or group not in (-1, status.st_gid, os.getegid(), *os.getgroups()):
+        raise OSError(errno.EPERM, "a file cannot be given away")
+    os.chown(path, user, group)
 
 
 def _in_at_form(call: str, arguments: Sequence[int]) -> tuple[int, int, Sequence[int], int]:

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
+from stepwell_sandbox.children import children_of, threads_of
+
 
 def descendants() -> dict[int, list[int]]:
     """Map each process beneath this one to its threads."""
@@ -11,11 +13,8 @@ def descendants() -> dict[int, list[int]]:
     pending = [os.getpid()]
     while pending:
         process = pending.pop()
-        with suppress(OSError):  # it may end at any moment
-            found[process] = [int(name) for name in os.listdir(f"/proc/{process}/task")]
-        for thread in found.get(process, ()):
-            with suppress(OSError), open(f"/proc/{process}/task/{thread}/children", "rb") as children:
-                pending += map(int, children.read().split())
+        found[process] = threads_of(process)
+        pending += children_of(process, found[process])
     del found[os.getpid()]
     return found
 

@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from stepwell_sandbox import metadata, usage
+from stepwell_sandbox.children import end_children
 from stepwell_sandbox.policy import KILLED, Policy
 
 _RECEIVE, _RESPOND, _ID_VALID = 0xC0502100, 0xC0182101, 0x80082102  # SECCOMP_IOCTL_NOTIF_*
@@ -38,7 +39,7 @@ class Warden:
         try:
             return self._serve()
         finally:
-            _end_descendants()
+            end_children()  # nobody can fork without our answer, so this ends
 
     def _serve(self) -> str:
         woken, waker = os.pipe2(os.O_NONBLOCK)
@@ -126,15 +127,3 @@ def _check_signal(arguments: Sequence[int]) -> None:
             if target in threads or -target == os.getpgid(process):
                 return
     raise OSError(errno.EPERM if os.path.exists(f"/proc/{abs(target)}") else errno.ESRCH, "not its own process")
-
-
-def _end_descendants() -> None:
-    """Orphans come to us, and nobody can fork without our answer, so this ends."""
-    with suppress(ChildProcessError):
-        while True:
-            for process in usage.descendants():
-                with suppress(ProcessLookupError):
-                    os.kill(process, signal.SIGKILL)
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                pass
-            time.sleep(0.001)

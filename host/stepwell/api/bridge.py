@@ -1,6 +1,7 @@
 """Lets another language call the API: objects travel as numbered handles, everything else as JSON."""
 
 import math
+import re
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
@@ -9,6 +10,8 @@ from stepwell import values
 from stepwell.api.description import CLASSES, Member, Parameter, Shape, members
 
 Converter = Callable[[Any], Any]
+
+_NUMBER = re.compile(r" *[-+]?\d+(\.\d*)? *")
 
 
 class Bridge:
@@ -82,10 +85,14 @@ class Bridge:
         def convert(value: Any) -> Any:
             if value is None and shape.nullable:
                 return None
+            if base in (int, float) and type(value) is str and _NUMBER.fullmatch(value):
+                value = values.plain(float(value))
             if type(value) not in accepted:
                 raise TypeError(wanted)
             if base is str and type(value) is not str:
                 return values.as_text(value)
+            if base is datetime:
+                return datetime.fromisoformat(value.partition("[")[0])  # Java adds the zone's name
             if base is list:
                 return [item(each) for each in value]
             return self.target(value) if base in CLASSES else value
@@ -119,6 +126,7 @@ _ACCEPTED: dict[type, tuple[tuple[type, ...], str]] = {
     str: ((str, int, float), "text"),
     int: ((int, float), "a number"),
     float: ((int, float), "a number"),
+    datetime: ((str,), "a date"),
     bool: ((bool,), "true or false"),
     list: ((list,), "a list"),
     dict: ((dict,), "a map"),

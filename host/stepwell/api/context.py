@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from stepwell.api.workspace import Workspace
-from stepwell.protocol import Answer, LogEntry, Setup
+from stepwell.protocol import Answer, LogEntry, Question, Setup
 
 
 class Context(Protocol):
@@ -12,7 +12,7 @@ class Context(Protocol):
 
     def now(self) -> float: ...
 
-    def ask(self, key: str | None) -> Answer: ...
+    def ask(self, kind: Question, key: str) -> Answer: ...
 
     def mask(self, text: str) -> str: ...
 

@@ -6,12 +6,15 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
 
+from stepwell.api.connection import Connection
 from stepwell.api.job import Job
 from stepwell.api.logger import Logger
+from stepwell.api.occurrence import Occurrence
 from stepwell.api.outcome import Outcome
 from stepwell.api.step import Step
+from stepwell.metadata.dataset import Dataset, PrefixMap, XmlNode
 
-CLASSES: tuple[type, ...] = (Job, Step, Logger, Outcome)
+CLASSES: tuple[type, ...] = (Job, Step, Logger, Outcome, Connection, Occurrence, Dataset, PrefixMap, XmlNode)
 
 
 class Shape(NamedTuple):
@@ -59,7 +62,7 @@ def members() -> tuple[Member, ...]:
 def _members_of(owner: type) -> Iterator[Member]:
     attributes = {name: value for base in reversed(owner.__mro__[:-1]) for name, value in vars(base).items()}
     for name, attribute in attributes.items():
-        if name.startswith("_"):
+        if name.startswith("_") or not (isinstance(attribute, property) or inspect.isfunction(attribute)):
             continue
         doc = inspect.getdoc(attribute) or ""
         if isinstance(attribute, property):

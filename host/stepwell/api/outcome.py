@@ -41,13 +41,15 @@ class Outcome:
         return self.message is not None
 
     def set_failed(self, message: str | None = None) -> None:
-        """Fail the step. The first failure's message stands."""
+        """Fail the step as an exception would, voiding all its sends. The first failure's message stands."""
+        step = self._step
+        step._aborted = True
         if self.is_failed():
             return
-        if self._step.job is None:
-            self._step._error = self._step._message(message)
+        if step.job is None:
+            step._error = step._message(message)
         else:
-            self._step.job.fail(message or "")
+            step.job.fail(message or "")
 
     def set_succeeded(self) -> None:
         """Take a failure back, in a monitor's `after`. The failed script's sends stay void."""

@@ -4,7 +4,7 @@ import json
 import os
 
 from stepwell.protocol import Setup
-from stepwell_sandbox.policy import lies_in
+from stepwell_sandbox.policy import Grants, lies_in
 
 
 class Refusals:
@@ -12,6 +12,8 @@ class Refusals:
 
     def __init__(self, setup: Setup) -> None:
         self._grants = setup.grants
+        self._withheld = setup.withheld or Grants()
+        self.assumed: str | None = None  # what a rehearsal has refused in this step, though the user has granted it
         self._payloads = setup.payloads
         self._writable = (setup.scratch, *setup.grants.write)
         self._readable = (setup.payloads, *self._writable, *setup.grants.read, *setup.grants.exec)
@@ -21,6 +23,8 @@ class Refusals:
         path = os.path.realpath(path)
         if lies_in(path, self._writable):
             return None
+        if writing is not False and lies_in(path, self._withheld.write):
+            self.assumed = f"it writes to {path}"
         folder = path if os.path.isdir(path) else os.path.dirname(path)
         if lies_in(path, self._readable):
             if writing is False:
@@ -37,9 +41,13 @@ class Refusals:
         from shutil import which
 
         path = os.path.realpath(which(program) or program) if program else "PROGRAM"
+        if lies_in(path, self._withheld.exec):
+            self.assumed = f"it runs {program}"
         return None if lies_in(path, self._grants.exec) else _advice(f"running {program or 'programs'}", "exec", path)
 
     def network(self) -> str | None:
+        if self._withheld.net:
+            self.assumed = "it uses the network"
         if self._grants.net:
             return None
         return "the sandbox refused the network; add `allow: {net: true}` to the element, or pass --allow-net"

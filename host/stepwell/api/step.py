@@ -1,14 +1,28 @@
 import os
+import re
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from stepwell import names, values
+from stepwell.api.connection import Connection
 from stepwell.api.context import Context
-from stepwell.api.job import Job, checked_delay
+from stepwell.api.job import Job
+from stepwell.api.job.fates import checked_delay
+from stepwell.api.job.state import JobState
 from stepwell.api.logger import Logger
 from stepwell.api.outcome import Outcome
+from stepwell.api.rare import Rare
 from stepwell.errors import did_you_mean
-from stepwell.protocol import MAX_MESSAGE_LENGTH, ElementSetup, Extras, Halt, JobRecord, Submission, Ticket
+from stepwell.protocol import (
+    ATTACHMENT,
+    MAX_MESSAGE_LENGTH,
+    ElementSetup,
+    Extras,
+    Halt,
+    JobRecord,
+    Link,
+    Submission,
+)
 from stepwell.values import Json
 
 
@@ -16,15 +30,16 @@ class Step:
     """One run of a script: its settings, its log and its way to the rest of the flow."""
 
     __slots__ = (
+        "_aborted",
         "_context",
         "_element",
         "_error",
         "_extras",
-        "_held",
         "_job",
         "_logger",
         "_others",
         "_outcome",
+        "_rarities",
         "_runs_programs",
         "_timer_interval",
         "_workspace",
@@ -42,8 +57,9 @@ class Step:
         self._logger = Logger(context.mask, context.note)
         self._outcome = Outcome(self)
         self._others: list[Job] = []
-        self._held: list[Job] | None = None
         self._extras: Extras | None = None
+        self._rarities: Rare | None = None
+        self._aborted = False
         self._error: str | None = None  # of a timer's step; a job holds its own
 
     @property
@@ -75,6 +91,20 @@ class Step:
     def routes(self) -> list[str]:
         """The routes that lead away from the element."""
         return list(self._element.routes or ())
+
+    @property
+    def out_connections(self) -> list[Connection]:
+        """The connections that lead away from the element."""
+        rare = self._rare()
+        if rare.connections is None:
+            links = (Link("", "success"),) if self._element.routes is None else self._element.outgoing
+            rare.connections = [Connection(link) for link in links]
+        return list(rare.connections)
+
+    @property
+    def in_connections(self) -> list[Connection]:
+        """The connections that lead to the element."""
+        return [Connection(link) for link in self._element.incoming]
 
     @property
     def attempt(self) -> int:
@@ -131,31 +161,40 @@ class Step:
 
     def held_jobs(self) -> list[Job]:
         """The jobs that are held at this element, oldest first. This step may send or fail them."""
-        if self._held is None:
-            self._held = [Job(record, self) for record in self._context.ask(None).jobs]
-            self._others += self._held
-        return list(self._held)
+        return self._held_jobs("")
 
-    def create_job(self, name: str | None = None) -> Job:
-        """A job with no payload and no variables. It comes to be if this step sends it."""
+    def held_job(self, job_id: int) -> Job | None:
+        """One of them, or null."""
+        return next(iter(self._held_jobs(str(job_id))), None)
+
+    def _held_jobs(self, key: str) -> list[Job]:
+        known, records = self._rare().held, self._context.ask("held", key).jobs
+        for record in records:
+            if record.id not in known:
+                known[record.id] = Job(record, self)
+                self._others.append(known[record.id])
+        return [known[record.id] for record in records]
+
+    def create_job(self, name: str | None = None, origin: str | None = None) -> Job:
+        """A job with no payload and no variables. It comes to be if this step sends it. Its trail names `origin`."""
         record = JobRecord(0, self.flow, self.element, name=names.check(os.fsencode(name)) if name else b"")
         self._others.append(job := Job(record, self))
+        if origin:
+            self._rare().origins[job] = self._message(origin)
         return job
 
     def submit(
         self, flow: str, variables: dict[str, Json] | None = None, element: str | None = None, seconds: float = 0
     ) -> None:
         """Start a job with no payload in a flow of this host, at `element` or its first, after `seconds`."""
-        ticket = Ticket(values.pack(self._storable("variables", dict(variables or {}))), b"{}", 0)
+        packed = values.pack(self._storable("variables", dict(variables or {})))
         element = None if element is None else self._message(element)
-        self._open_extras().submissions.append(
-            Submission(self._message(flow), element, b"", ticket, checked_delay(seconds))
-        )
+        self._open_extras().submissions.append(Submission(self._message(flow), element, packed, checked_delay(seconds)))
 
     def get_shared(self, key: str, default: Json = None) -> Json:
         """A value that all steps of the flow share, and that survives a restart."""
         written = self._extras.shared if self._extras else {}
-        packed = written[key] if key in written else self._context.ask(_checked_key(key)).value
+        packed = written[key] if key in written else self._context.ask("shared", _checked_key(key)).value
         return default if packed is None else values.decode(packed)
 
     def set_shared(self, key: str, value: Json) -> None:
@@ -168,6 +207,10 @@ class Step:
         number: int = self.get_shared(key, 0) + 1
         self.set_shared(key, number)
         return number
+
+    def keep_effects(self) -> None:
+        """Have this step's shared values and submissions stand even if it fails."""
+        self._rare().keeps_effects = True
 
     @property
     def timer_interval(self) -> float:
@@ -192,6 +235,27 @@ class Step:
             self._extras = Extras()
         return self._extras
 
+    def _rare(self) -> Rare:
+        if self._rarities is None:
+            self._rarities = Rare()
+        return self._rarities
+
+    def _jobs(self) -> list[Job]:
+        return [self._job, *self._others] if self._job else self._others
+
+    def _attachment_for(self, path: str) -> str:
+        """The name that the file will have, or has, in the store."""
+        folder, name = os.path.split(path)
+        if name.startswith(ATTACHMENT) and folder == self._context.setup.payloads:
+            return name
+        extension = re.sub(r"\W", "", os.path.splitext(name)[1], flags=re.ASCII)[:10]
+        return self._rare().attachments.setdefault(path, f"{ATTACHMENT}{os.urandom(12).hex()}.{extension}")
+
+    def _remove_after_commit(self, path: str, job: JobState | None = None) -> None:
+        """Have something in a write grant deleted once the step is committed, unless it, or this job, fails."""
+        if self._context.setup.grants.write:
+            self._rare().removals[self._workspace.resolve(path)] = job
+
     def _message(self, message: object) -> str:
         return self._context.mask(values.as_text(message or "failed"))[:MAX_MESSAGE_LENGTH]
 
@@ -200,27 +264,33 @@ class Step:
             copy = values.plain(value)
         except (TypeError, ValueError) as error:
             raise ValueError(f"cannot set '{name}': {error}") from None
-        if self._context.setup.secrets and self._context.mask(spelled := values.as_text(copy)) != spelled:
-            raise ValueError(f"cannot set '{name}': the value holds a secret, and would be stored")
+        if self._context.setup.secrets and self._context.mask(spelled := f"{name} {values.as_text(copy)}") != spelled:
+            raise ValueError(f"cannot set '{name}': it holds a secret, which would be stored")
         return copy
 
     def _void_sends(self) -> None:
-        """What stays of a failed step is its log, its job's variables, its failures and its say over the element."""
-        for job in (self._job, *self._others):
-            if job is not None:
+        """What stays of a failed step is its log, its job's variables, its failures and its say over the element.
+
+        If only its job has failed, the outputs of other jobs stand too. None is discarded, though: its content may
+        have been in an output that is now void.
+        """
+        for job in self._jobs():
+            if job._error is not None or self._aborted or not job._sends or job is self._job:
                 job._sends.clear()
                 if job._error is None:
                     job._fate = None
-        if self._extras:
+        if self._extras and not (self._rare().keeps_effects or any(job._sends for job in self._others)):
             self._extras.shared.clear()
             self._extras.submissions.clear()
 
     def _forget_failure(self) -> None:
-        self._error = None
+        self._error, self._aborted = None, True
         if self._job:
             self._job._error = self._job._delay = None
         self._void_sends()
+        self._aborted = False
         self._workspace.forget_copies()
+        self._rare().removals.clear()
 
 
 def _checked_key(key: str) -> str:

@@ -1,32 +1,48 @@
 """The worker's scratch folder, and the way that scripts' paths lead to files."""
 
+import hashlib
 import io
 import os
 import shutil
+import stat
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import count
 from typing import IO, Any
 from weakref import WeakSet
 
 from stepwell import names
 from stepwell.api.refusals import Refusals
-from stepwell.files.trees import remove
+from stepwell.files.trees import fingerprint, remove
 from stepwell.protocol import Setup
 from stepwell_sandbox.policy import lies_in
 
 _real_open = io.open
+_HASHED_UP_TO = 1 << 20
+
+
+@dataclass
+class Sent:
+    """A file or folder that has been sent. It is taken when the step ends, from wherever its content is by then."""
+
+    path: str
+    state: str = ""
 
 
 class Workspace:
     def __init__(self, setup: Setup) -> None:
         self.temporary = os.path.join(setup.scratch, "tmp")
+        self.lasting = os.path.join(setup.scratch, "home")  # for a runtime's own files; it is not cleared after a step
         self.refusals = Refusals(setup)
         self._outputs = os.path.join(setup.scratch, "out")
         self._payloads = os.path.join(setup.payloads, "")
         self._path_map = sorted(setup.path_map.items(), key=lambda pair: -len(pair[0]))
         self._numbers = count(1)
         self._copies: dict[str, str] = {}
+        self._sent: dict[str, Sent] = {}
+        self._granted = setup.grants.write
+        self.removals: dict[str, str] = {}  # what to delete once the step is committed, with its fingerprint
         self._writers: WeakSet[IO[Any]] = WeakSet()
 
     def stored(self, payload: str) -> str:
@@ -37,6 +53,17 @@ class Workspace:
         path = os.path.join(parent, os.fsdecode(names.check(os.fsencode(name))))
         os.makedirs(path if create_folder else parent)
         return path
+
+    @property
+    def has_copies(self) -> bool:
+        return bool(self._copies)
+
+    @property
+    def has_sent(self) -> bool:
+        return bool(self._sent)
+
+    def is_payload(self, path: str) -> bool:
+        return os.path.dirname(path) + "/" == self._payloads or path in self._copies.values()
 
     def copy_of(self, original: str) -> str | None:
         return self._copies.get(original)
@@ -76,6 +103,8 @@ class Workspace:
         if not isinstance(file, int):
             file = self.locate(os.fsdecode(file), mode)
         writing = bool(mode.strip("rbt"))
+        if writing and isinstance(file, str):
+            self._before_write(file)
         try:
             opened: IO[Any] = _real_open(file, mode, *arguments, **options)
         except (PermissionError, FileNotFoundError) as error:
@@ -91,6 +120,45 @@ class Workspace:
         for file in list(self._writers):
             if not file.closed:
                 file.flush()
+
+    def resolve(self, path: str) -> str:
+        """The one name of a script's path. A link at its end stays a link."""
+        folder, name = os.path.split(os.path.abspath(self.locate(os.fspath(path))))
+        return os.path.join(os.path.realpath(folder), name)
+
+    def note_sent(self, path: str) -> Sent:
+        if advice := self.refusals.file(os.path.dirname(path) if os.path.islink(path) else path, writing=False):
+            raise PermissionError(advice)
+        self.flush()
+        sent = self._sent.setdefault(path, Sent(path, state := _state_of(path)))
+        if sent.state != state:  # by a write that we could not see coming, so the earlier content is lost
+            raise ValueError(f"{path} has changed since it was sent; take a new path for each output")
+        return sent
+
+    def _before_write(self, path: str) -> None:
+        """A send takes the content of its moment, so set that aside if it is about to change."""
+        if self._sent and (sent := self._sent.pop(path := self.resolve(path), None)):
+            self.flush()
+            sent.path = self.new_path(os.path.basename(path))
+            self._sent[sent.path] = sent
+            _copy(path, sent.path)
+
+    def plan_removals(self, paths: Iterable[str]) -> None:
+        """Only what lies inside a write grant is ever deleted."""
+        inside = (path for path in paths if lies_in(os.path.dirname(path), self._granted) and os.path.lexists(path))
+        self.removals = {path: fingerprint(path) for path in inside}
+
+    def carry_out_removals(self) -> None:
+        for path, state in self.removals.items():
+            with suppress(FileNotFoundError):
+                if fingerprint(path) == state:  # or someone has put something new there
+                    remove(path)
+
+    def hand_over_copy(self, path: str) -> int:
+        self.flush()
+        number = next(self._numbers)
+        _copy(path, os.path.join(self._outputs, str(number)))
+        return number
 
     def hand_over(self, paths: Iterable[str]) -> dict[str, int]:
         """Put each file or folder where the host collects it. Only what lies in scratch is moved."""
@@ -113,9 +181,19 @@ class Workspace:
     def clear(self) -> None:
         """Leave nothing of one job for the next to find."""
         self.forget_copies()
+        self._sent.clear()
         for name in os.listdir(self.temporary):
             with suppress(FileNotFoundError):
                 remove(os.path.join(self.temporary, name))
+
+
+def _state_of(path: str) -> str:
+    """Times can be too coarse to tell two quick writes apart, so a small file's content counts too."""
+    status = os.lstat(path)
+    if not stat.S_ISREG(status.st_mode) or status.st_size > _HASHED_UP_TO:
+        return fingerprint(path)
+    with _real_open(path, "rb") as file:
+        return hashlib.file_digest(file, "blake2b").hexdigest()
 
 
 def _has_ancestor_in(path: str, others: dict[str, int]) -> bool:

@@ -72,8 +72,11 @@ def attempt(
         ScriptWork(requests[0], tuple(requests[1:]), arguments, timeout=timeout or None, env=environment)
     )
     clock = Clock(at.timestamp() if at else None)
-    with throwaway_folder(overrides.grants) as folder, closing(Database(StateFolder(folder))) as database:
-        Operations(database).submit(flow.name, flow.first, [NewJob(values.pack(variables), file)], clock.now())
+    with (
+        throwaway_folder(overrides.grants) as folder,
+        closing(Database(StateFolder(folder), durable=False)) as database,
+    ):
+        Operations(database).submit(flow, [NewJob(values.pack(variables), file)], now=clock.now())
         result = trial.Trial(database, variables=variables)
         engine = Engine([flow], database, plugins(), overrides, clock, result)
         result.stop = engine.stop

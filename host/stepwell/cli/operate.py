@@ -52,11 +52,15 @@ def _apply(
 @options.project_path
 @click.argument("element")
 @click.option("--flow", "flow_name", metavar="NAME", help="Which flow, if PATH holds several.")
-def resume(path: Path, state: StateFolder, element: str, flow_name: str | None) -> None:
+@options.as_json
+def resume(path: Path, state: StateFolder, element: str, flow_name: str | None, as_json: bool) -> None:
     """Let an element go on that a script has halted, or that waits for a share which is gone for good."""
     flow = choose_flow(options.usable_project(path), flow_name)
     if element not in flow.elements:
         raise StepwellError(f"there is no element '{element}'{did_you_mean(element, flow.elements)}")
     with options.existing_database(state) as database:
-        was_halted = Operations(database).resume(flow.name, element)
-    click.echo(f"{output.one_line(element)} {'goes on' if was_halted else 'was not halted'}")
+        was_halted = Operations(database).resume(flow, element)
+    if as_json:
+        output.emit({"flow": flow.name, "element": element, "was_halted": was_halted})
+    else:
+        click.echo(f"{output.one_line(element)} {'goes on' if was_halted else 'was not halted'}")

@@ -83,9 +83,9 @@ def pair(text: str, flag: str) -> tuple[str, str]:
     return name, value
 
 
-def usable_project(path: Path) -> Project:
+def usable_project(path: Path, overrides: Overrides | None = None) -> Project:
     """Report the problems, and go on if any flow is left."""
-    project = load_project(path, plugins())
+    project = load_project(path, plugins(), overrides)
     if not project.flows:
         raise ConfigurationError(*project.problems)
     for problem in project.problems:

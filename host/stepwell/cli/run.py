@@ -36,7 +36,7 @@ def run(path: Path, state: StateFolder, until_idle: bool, verbose: bool, overrid
 
     Ctrl-C or SIGTERM lets the running steps finish first.
     """
-    project = options.usable_project(path)
+    project = options.usable_project(path, overrides)
     with closing(Database(state)) as database:
         with output.progress() as progress:
             reporter = JsonReporter(progress) if as_json else Reporter(progress, verbose)

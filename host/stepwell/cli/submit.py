@@ -19,6 +19,7 @@ from stepwell.store.folder import StateFolder
 @options.project_path
 @click.argument("files", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @click.option("--flow", "flow_name", metavar="NAME", help="Which flow, if PATH holds several.")
+@click.option("--order", metavar="NAME", help="Start this named order of a ported flow.")
 @options.assignments("--var", "variables", "a variable of each job")
 @click.option("--jsonl", type=click.File("rb"), help="Make a job of each line, a JSON object of variables.")
 @click.option(
@@ -30,6 +31,7 @@ def submit(
     state: StateFolder,
     files: tuple[Path, ...],
     flow_name: str | None,
+    order: str | None,
     variables: dict[str, Any],
     jsonl: IO[bytes] | None,
     priority: int,
@@ -41,7 +43,8 @@ def submit(
     """
     if files and jsonl:
         raise click.UsageError("give FILES or --jsonl, not both")
-    flow = choose_flow(options.usable_project(path), flow_name)
+    project = options.usable_project(path)
+    flow = _flow_with_order(project, flow_name, order) if order else choose_flow(project, flow_name)
     if jsonl:
         jobs = (NewJob(packed, None, priority) for packed in _lines(jsonl, variables))
     else:
@@ -50,7 +53,7 @@ def submit(
         if progress:
             progress.add_task("submitting")
         with database.explaining_errors():
-            ids = Operations(database).submit(flow.name, flow.first, jobs)
+            ids = Operations(database).submit(flow, jobs, flow.orders[order] if order else None)
     if as_json:
         for job_id in ids:
             output.emit({"id": job_id})
@@ -70,6 +73,14 @@ def choose_flow(project: Project, name: str | None) -> Flow:
     if name not in flows:
         raise StepwellError(f"there is no usable flow '{name}'{did_you_mean(name, flows)}")
     return flows[name]
+
+
+def _flow_with_order(project: Project, name: str | None, order: str) -> Flow:
+    flows = project.flows if name is None else (choose_flow(project, name),)
+    if not (having := tuple(flow for flow in flows if order in flow.orders)):
+        known = (each for flow in flows for each in flow.orders)
+        raise StepwellError(f"there is no order '{order}'{did_you_mean(order, known)}")
+    return choose_flow(Project(having), None)
 
 
 def _lines(file: IO[bytes], common: dict[str, Any]) -> Iterator[bytes]:

@@ -5,10 +5,20 @@ import os
 import time
 from typing import TYPE_CHECKING
 
-from stepwell.engine.routing import ticket_of
-from stepwell.engine.settlement import Reads, Report, Settlement, look_up
+from stepwell.engine.queries import Reads, look_up
+from stepwell.engine.settlement import Report, Settlement
 from stepwell.engine.worker import GRACE_SECONDS, Worker
-from stepwell.protocol import BATCH_SECONDS, MAX_MESSAGE_LENGTH, Batch, JobRecord, Query, Results, StepResult
+from stepwell.protocol import (
+    BATCH_SECONDS,
+    MAX_MESSAGE_LENGTH,
+    Batch,
+    JobRecord,
+    Query,
+    Results,
+    StepResult,
+    Ticket,
+    Tidy,
+)
 from stepwell.recorder import IDLE
 from stepwell.store.transaction import Transaction
 from stepwell_sandbox.process import ProcessEnded
@@ -58,7 +68,13 @@ class BatchRun:
         if self._cut_short and reusable:  # steps that we no longer waited for may have left outputs
             self._ledger.throw_away([entry.path for entry in os.scandir(worker.outputs)])
         self._free_core()
-        lane.release(worker, reusable)
+        tidies = (
+            reusable
+            and lane.reaches_outside
+            and any(each.result.extras and each.result.extras.tidies for each in reports)
+        )
+        if not tidies:
+            lane.release(worker, reusable)
 
         def commit(changes: Transaction) -> None:
             settlement.commit(changes)
@@ -67,6 +83,8 @@ class BatchRun:
                     lane.run_again(changes, job)
 
         await self._ledger.commit(commit)
+        if tidies:
+            lane.release(worker, not settlement.wants_tidying or await self._tidy())
         if self._has_turn:
             lane.shared_turn.release()
         lane.give_back(job for job in (*self._open.values(), *(report.job for report in reports)) if job)
@@ -76,7 +94,15 @@ class BatchRun:
         lane, worker, loop = self._lane, self._worker, asyncio.get_running_loop()
         started = time.monotonic()
         worker.recorder.begin(IDLE)
-        worker.send(Batch(lane.element.name, self._jobs, lane.engine.clock.shift, lane.timer_interval))
+        worker.send(
+            Batch(
+                lane.element.name,
+                self._jobs,
+                lane.engine.clock.shift,
+                lane.timer_interval,
+                lane.serial and lane.has_jobs(),
+            )
+        )
         self._overdue = loop.call_later(_OVERDUE_SECONDS, self._on_overdue)
         self._set_deadline(loop.time() + (lane.timeout or 1e9) + GRACE_SECONDS)
         try:
@@ -93,6 +119,19 @@ class BatchRun:
             self._overdue.cancel()
             self._deadline.cancel()
             self._deadline = None
+
+    async def _tidy(self) -> bool:
+        """Return whether the worker can go on."""
+        self._worker.send(Tidy())
+        try:
+            async with asyncio.timeout(self._lane.timeout):
+                reply = await self._worker.receive()
+            trouble = reply.trouble if isinstance(reply, Tidy) else "the worker sent a reply out of turn"
+        except (ProcessEnded, TimeoutError) as ended:
+            trouble = f"the worker {str(ended) or 'timed out'}"
+        if trouble:
+            self._lane.notify("warning", f"files that were sent could not be deleted: {self._worker.mask(trouble)}")
+        return not trouble
 
     def _reports(self, results: list[StepResult], last_has_read: bool) -> list[Report]:
         if self._reported + len(results) > max(len(self._jobs), 1):
@@ -129,11 +168,11 @@ class BatchRun:
             self._overdue = loop.call_later(_OVERDUE_SECONDS, self._on_overdue)
         elif query.finished:
             raise ProcessEnded("sent a reply out of turn")
-        if query.key not in self._reads:
+        if (question := (query.kind, query.key)) not in self._reads:
             if len(self._reads) >= _MAX_READS:
-                raise ProcessEnded(f"asked for more than {_MAX_READS:,} shared values in one step")
-            self._reads[query.key] = look_up(lane.engine.database, lane.flow.name, lane.element.name, query.key)
-        self._worker.send(self._reads[query.key])
+                raise ProcessEnded(f"asked more than {_MAX_READS:,} questions in one step")
+            self._reads[question] = look_up(lane.engine.database, lane.flow, lane.element.name, *question)
+        self._worker.send(self._reads[question])
 
     def _casualty(self, ended: ProcessEnded, seconds: float) -> list[Report]:
         """Charge the worker's end to the step that was running, and to no other."""
@@ -158,7 +197,7 @@ class BatchRun:
         if job and interrupted:
             verdicts = [lane.interrupted(job, cause)]
         elif job:
-            verdicts = [lane.router.failure(job, ticket_of(job), error)]
+            verdicts = [lane.router.failure(job, Ticket.of(job), error)]
         result = StepResult([], self._worker.recorder.log, seconds, error=error)
         return [Report(self._open.pop(position), result, verdicts=verdicts, final=True)]
 
@@ -175,7 +214,8 @@ class BatchRun:
         if position == IDLE:
             self._overdue = asyncio.get_running_loop().call_later(_OVERDUE_SECONDS, self._on_overdue)
             return
-        if not self._lane.serial:  # whose globals would show that the finished steps ran twice
+        self.abandon_if_cancelled()
+        if not self._lane.keeps_order:
             self._keep_only(position)
         self._free_core()
         if (job := self._open.get(position)) and job.status != "running":

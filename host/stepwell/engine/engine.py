@@ -4,6 +4,7 @@ import asyncio
 import math
 import os
 import time
+from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -11,6 +12,7 @@ from typing import Any, TypeVar
 from stepwell.clock import Clock, VirtualClock
 from stepwell.engine import staffing
 from stepwell.engine.crew import Crew
+from stepwell.engine.halts import Halts
 from stepwell.engine.lane import Lane, Notice
 from stepwell.engine.ledger import Ledger
 from stepwell.engine.locks import Locks
@@ -19,7 +21,6 @@ from stepwell.engine.regions import Regions
 from stepwell.engine.script_lane import ScriptLane
 from stepwell.engine.staffing import FlowRefused
 from stepwell.flow.model import Flow, Overrides
-from stepwell.operations import HALT
 from stepwell.plugins import Plugins
 from stepwell.protocol import JobRecord
 from stepwell.store.database import Database
@@ -47,6 +48,10 @@ class Observer:
     def noticed(self, notice: Notice) -> None:
         pass
 
+    def ticked(self, flow: str, element: str, error: str | None) -> None:
+        if error:
+            self.noticed(Notice("error", flow, element, error))
+
 
 class Engine:
     def __init__(
@@ -68,8 +73,11 @@ class Engine:
         self._woken = asyncio.Event()
         self.ledger = Ledger(database, self.clock, self._woken.set, self._on_commit, self._on_outside_change)
         self._plugins = plugins
-        self._observer = observer or Observer()
+        self.observer = observer or Observer()
         self._lanes: dict[tuple[str, str], Lane] = {}
+        self.halts = Halts(self._lanes.values())
+        self._shared_turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._watchers: dict[str, list[BehaviourLane]] = {}  # by flow, those that want to hear of its ended jobs
         self._crews: list[Crew] = []
         self._wanting: dict[Lane, None] = {}  # in the order in which they have waited
         self._next_alarm = math.inf
@@ -113,7 +121,7 @@ class Engine:
         self._woken.set()
 
     def notify(self, notice: Notice) -> None:
-        self._observer.noticed(notice)
+        self.observer.noticed(notice)
 
     async def _start(self) -> None:
         self._commit_now(lambda _: self.ledger.throw_away(self.database.folder.abandoned()))
@@ -124,16 +132,19 @@ class Engine:
         if refused and len(refused) == len(self.flows):
             raise FlowRefused(list(refused.values()))
         for name, reason in refused.items():
-            self._observer.refused(self.flows[name], reason)
+            self.observer.refused(self.flows[name], reason)
         self.regions.add(self._lanes.values())
         self._commit_now(self._recover)
         self._on_outside_change()
         queues = self.database.queues()
         running = [flow for flow in self.flows.values() if flow.name not in refused]
-        self._observer.started(running, sum(queues.values()))
+        self.observer.started(running, sum(queues.values()))
         for (flow, element), count in queues.items():
             if (flow, element) not in self._lanes and flow not in refused:
-                self.notify(Notice("warning", flow, element, f"{count} jobs wait at this element, which no flow has"))
+                way_out = "put the element back" if flow in self.flows else f"if it was renamed, set `name: {flow}`"
+                self.notify(
+                    Notice("warning", flow, element, f"{count} jobs wait here, but no flow has this; {way_out}")
+                )
 
     async def _committing_until(self, work: asyncio.Future[Result]) -> Result:
         work.add_done_callback(lambda _: self._woken.set())
@@ -157,7 +168,9 @@ class Engine:
             return None
 
         try:
-            rosters = await asyncio.to_thread(staffing.plan, flow, self.overrides, self._plugins, self.database.folder)
+            rosters = await asyncio.to_thread(
+                staffing.plan, flow, self.overrides, self._plugins, self.database.folder, self.flows.values()
+            )
         except FlowRefused as reason:
             return reason
         in_host = [BehaviourLane(self, flow, flow.elements[name], each) for name, each in flow.behaviours.items()]
@@ -168,11 +181,13 @@ class Engine:
         if reasons := [reason for reason in await _all(map(hire, crews)) if reason]:
             await asyncio.gather(*(crew.close() for crew in crews))
             return FlowRefused(reasons)
-        shared_turn = asyncio.Lock()
+        shared_turn = self._shared_turns[flow.shared_scope]
         lanes: list[Lane] = [
             ScriptLane(self, flow, setup, crew, shared_turn) for crew in crews for setup in crew.roster.elements
         ]
         self._lanes |= {(flow.name, lane.element.name): lane for lane in (*lanes, *in_host)}
+        if watchers := [lane for lane in in_host if lane.watches_ends]:
+            self._watchers[flow.name] = watchers
         return None
 
     def _recover(self, changes: Transaction) -> None:
@@ -182,6 +197,11 @@ class Engine:
                 lane.run_again(changes, job)
             elif isinstance(lane, ScriptLane):
                 lane.router.apply(changes, lane.interrupted(job, "the host stopped while the step ran"))
+        for (flow, element), lane in self._lanes.items():
+            for job in self.database.held(flow, element) if isinstance(lane, ScriptLane) and lane.arrives_again else ():
+                if job.due is None:
+                    job.status = "waiting"
+                    changes.save(job)
 
     def _commit_now(self, change: Callable[[Transaction], object]) -> None:
         self.ledger.commit_later(change)
@@ -205,7 +225,7 @@ class Engine:
                 await asyncio.sleep(0)  # the workers get their next batches before we wait for the disk
                 self.ledger.flush()
                 continue
-            if not any(self._tasks.values()):
+            if not any(self._tasks.values()) and (self._stop_requests or not self._awaits_worker()):
                 if self._stop_requests or (until_idle and self._is_idle()):
                     return
                 if isinstance(self.clock, VirtualClock):
@@ -248,6 +268,9 @@ class Engine:
                     self._wanting[lane] = self._wanting.pop(lane)
                     started = True
 
+    def _awaits_worker(self) -> bool:
+        return any(crew.hiring and not crew.workers for crew in self._crews)
+
     def _is_idle(self) -> bool:
         if any(lane.expects_jobs for lane in self._lanes.values()) or self.database.has_delayed_work():
             return False
@@ -255,7 +278,7 @@ class Engine:
         return not self._woken.is_set()
 
     def _next_planned_time(self) -> float:
-        times = (lane.next_time for lane in self._lanes.values() if not lane.alarm_can_wait)
+        times = (lane.next_planned_time for lane in self._lanes.values())
         return min([self.ledger.next_due, *times])
 
     def _trim_workers(self) -> None:
@@ -271,9 +294,19 @@ class Engine:
             if lane := self._lanes.get(key):
                 lane.may_have_jobs = True
                 self.attend(lane)
+        if self._watchers:
+            self._tell_watchers(saved)
         if events:
             self._plugins.announce(events)
-            self._observer.committed(events)
+            self.observer.committed(events)
+
+    def _tell_watchers(self, saved: Sequence[JobRecord]) -> None:
+        ended: defaultdict[str, list[JobRecord]] = defaultdict(list)
+        for job in {job.id: job for job in saved if job.status in ("done", "failed")}.values():
+            ended[job.flow].append(job)
+        for flow, jobs in ended.items():
+            for lane in self._watchers.get(flow, ()):
+                lane.jobs_left(jobs)
 
     def _on_doorbell(self, doorbell: int) -> None:
         with suppress(BlockingIOError):
@@ -282,13 +315,8 @@ class Engine:
         self._woken.set()
 
     def _on_outside_change(self) -> None:
-        halted = self.database.marked(HALT)
-        for key, lane in self._lanes.items():
-            if key in halted and lane.halted_until != math.inf:
-                lane.halt(math.inf)
-                lane.notify("error", f"halted until `stepwell resume`: {halted[key].decode()}")
-            elif key not in halted and lane.halted_until == math.inf:
-                lane.halted_until = None
+        self.halts.refresh(self.database)
+        for lane in self._lanes.values():
             lane.may_have_jobs = True
             self.attend(lane)
             if isinstance(lane, ScriptLane):

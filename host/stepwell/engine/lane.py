@@ -30,8 +30,10 @@ class Lane(ABC):
         self.engine = engine
         self.flow = flow
         self.element = element
-        self.router = Router(flow, element, engine.database)
+        self.router = Router(flow, element, engine.database, engine.clock.now)
+        self.halt_key = flow.halt_key(element.name)
         self.may_have_jobs = True
+        self.opens = math.inf  # when the element's hours let the jobs that wait start
         self.alarm = math.inf  # on the engine's clock
         self.alarm_can_wait = False
         self.timer_due = False
@@ -49,6 +51,8 @@ class Lane(ABC):
 
     def take(self, limit: int) -> list[JobRecord]:
         ledger = self.engine.ledger
+        if not self._is_open():
+            return []
         if self.element.guards:
             limit = max(0, min(limit, self.engine.regions.room(self)))
         jobs = ledger.database.next_waiting(self.flow.name, self.element.name, limit, self._taken)
@@ -65,8 +69,20 @@ class Lane(ABC):
         return len(self._taken)
 
     def has_jobs(self) -> bool:
-        self.may_have_jobs = bool(self.engine.database.next_waiting(self.flow.name, self.element.name, 1, self._taken))
+        self.may_have_jobs = self._is_open() and self._is_queued()
         return self.may_have_jobs
+
+    def _is_queued(self) -> bool:
+        return bool(self.engine.database.next_waiting(self.flow.name, self.element.name, 1, self._taken))
+
+    def _is_open(self) -> bool:
+        if self.element.hours is None or (opens := self.element.hours(now := self.engine.clock.now())) <= now:
+            return True
+        self.may_have_jobs = False
+        if self._is_queued():
+            self.opens = opens
+            self.engine.note_alarm(opens)
+        return False
 
     def give_back(self, jobs: Iterable[JobRecord]) -> None:
         ledger = self.engine.ledger
@@ -84,13 +100,21 @@ class Lane(ABC):
     def ring(self, now: float) -> None:
         if self.halted_until is not None and self.halted_until <= now:
             self.halted_until = None
+        if self.opens <= now:
+            self.opens, self.may_have_jobs = math.inf, True
         if self.alarm <= now:
             self.alarm, self.timer_due = math.inf, True
         self.engine.attend(self)
 
     @property
     def next_time(self) -> float:
-        return min(self.alarm, math.inf if self.halted_until is None else self.halted_until)
+        return min(self.alarm, self.next_planned_time)
+
+    @property
+    def next_planned_time(self) -> float:
+        """Without mere looks at the outside world."""
+        halt_ends = math.inf if self.halted_until is None else self.halted_until
+        return min(math.inf if self.alarm_can_wait else self.alarm, self.opens, halt_ends)
 
     def halt(self, until: float) -> None:
         self.halted_until = until

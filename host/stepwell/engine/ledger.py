@@ -49,6 +49,9 @@ class Ledger:
         del self._in_flight[id(job)]
         self._superseded.discard(id(job))
 
+    def is_held(self, job_id: int) -> bool:
+        return any(job.id == job_id for job in self._in_flight.values())
+
     def is_superseded(self, job: JobRecord) -> bool:
         """Whether an operator has changed the job since it was taken."""
         return id(job) in self._superseded

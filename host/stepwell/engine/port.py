@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from stepwell.engine.lane import Lane, Trouble
 from stepwell.engine.ledger import Change
-from stepwell.engine.routing import Verdict, ticket_of
+from stepwell.engine.routing import Verdict
 from stepwell.errors import StepwellError
 from stepwell.flow.model import Arrival, Behaviour, Element, Flow
-from stepwell.protocol import JobRecord
-from stepwell.store.database import StoreError
+from stepwell.protocol import Effect, JobRecord, Send, Ticket
+from stepwell.store.database import Database, StoreError
 from stepwell.store.folder import folder_name
 from stepwell.store.transaction import Transaction
 
@@ -61,25 +61,46 @@ class Port:
         """Certain only within a commit."""
         return self._ledger.is_superseded(job)
 
+    @property
+    def database(self) -> Database:
+        """For reading."""
+        return self._ledger.database
+
+    def is_taken(self, job_id: int) -> bool:
+        """Whether an element is at work on the job, so that it must not be changed."""
+        return self._ledger.is_held(job_id)
+
+    def send(self, changes: Transaction, job: JobRecord, route: str) -> None:
+        """Within a commit, move a job along one of this element's routes. The route must have one target at most."""
+        router, ticket = self._lane.router, Ticket.of(job)
+        router.apply(changes, router.decide(job, Effect(job.id, "move", ticket, [Send(route, ticket)]), {}))
+
+    def set_halted(self, changes: Transaction, flow: str, element: str, reason: str | None) -> None:
+        """Halt an element with its group, or with no reason resume it."""
+        engine = self._lane.engine
+        engine.halts.set(changes, engine.flows[flow].halt_key(element), reason)
+
     async def admit(self, arrivals: Sequence[Arrival], also: Change | None = None) -> None:
         """Make jobs and send them along `success`, in one commit with `also`."""
         verdicts = []
-        for name, file, reference, variables in arrivals:
+        for name, file, reference, variables, origin in arrivals:
             job = JobRecord(0, self.flow.name, self.element.name, name=name, reference=reference, variables=variables)
             verdicts.append(self._lane.router.passing(job, "arrived", file))
+            verdicts[-1].origin = origin
         await self._route(verdicts, also)
 
     async def pass_on(self, jobs: Sequence[JobRecord]) -> None:
         await self._route([self._lane.router.passing(job, "success") for job in jobs], None)
 
     async def fail(self, job: JobRecord, error: str) -> None:
-        await self._route([self._lane.router.failure(job, ticket_of(job), error)], None)
+        await self._route([self._lane.router.failure(job, Ticket.of(job), error)], None)
 
     def finish(self, changes: Transaction, job: JobRecord, outcome: str, detail: str | None = None) -> None:
         """End a job and delete what is left of its payload. What has been done outranks a late cancel."""
         if self.is_cancelled(job):
             job = changes.database.job(job.id) or job
         changes.give_payload(job, None)
+        changes.give_attachments(job, "")
         job.status = "done"
         changes.record(job, self.element.name, outcome, detail=detail)
 
@@ -113,6 +134,13 @@ class BehaviourLane(Lane):
         self._port = Port(self)
         self._polling = self._handling = False
         self._poll_trouble, self._job_trouble = Trouble(self), Trouble(self)
+
+    @property
+    def watches_ends(self) -> bool:
+        return type(self._behaviour).left is not Behaviour.left
+
+    def jobs_left(self, jobs: list[JobRecord]) -> None:
+        self._behaviour.left(jobs, self._port)
 
     async def start(self) -> None:
         try:

@@ -1,17 +1,18 @@
 """An element whose steps run in workers."""
 
 import asyncio
+import math
 from collections import Counter
 from typing import TYPE_CHECKING
 
 from stepwell.engine.batch import BatchRun
 from stepwell.engine.crew import Crew
 from stepwell.engine.lane import Lane, Trouble
-from stepwell.engine.routing import Verdict, ticket_of
+from stepwell.engine.routing import Verdict
 from stepwell.engine.staffing import FlowRefused
 from stepwell.engine.worker import Worker
-from stepwell.flow.model import Flow, ScriptWork
-from stepwell.protocol import BATCH_SECONDS, ElementSetup, JobRecord
+from stepwell.flow.model import Flow, LockUse, ScriptWork
+from stepwell.protocol import BATCH_SECONDS, ElementSetup, JobRecord, StepResult, Ticket
 from stepwell.store.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -32,14 +33,20 @@ class ScriptLane(Lane):
         self.script_name = setup.script.name
         self.timeout = work.timeout
         self.timer_interval = work.timer_interval
-        self.timer_due = loaded.has_tick
+        # With every route open, as in `try`, a script that can run a job is asked to do only that.
+        self._first_tick_pending = loaded.has_tick and not (self.element.open_routes and loaded.has_run)
+        if self._first_tick_pending:
+            self.set_alarm(engine.clock.now() + self.timer_interval)
+        self.arrives_again = setup.script.waits if work.arrive_again is None else work.arrive_again
+        self._locks = (*self.element.locks, *map(LockUse, setup.script.locks))
         self.serial = loaded.serial
-        self.reaches_outside = crew.roster.grants.reach_outside
+        self.reaches_outside = crew.roster.grants.reach_outside or crew.roster.uses_data_folder
         self.reruns = not self.reaches_outside or (setup.script.rerun if work.rerun is None else work.rerun)
         self.shared_turn = shared_turn  # steps of a flow that ask for shared state go one at a time
         self.runs: set[BatchRun] = set()
         self._crew = crew
         self._parallel = self.element.parallel or (1 if self.reaches_outside else max(2, engine.cores))
+        self.keeps_order = self.serial or self._parallel == 1  # so the finished steps of a batch must not run twice
         self._working = 0
         self._batch_size = 1
         self._interruptions: Counter[int] = Counter()
@@ -47,6 +54,8 @@ class ScriptLane(Lane):
 
     def start_work(self) -> bool:
         engine, crew = self.engine, self._crew
+        if self._first_tick_pending and not self.runs and not self.has_jobs():
+            self.timer_due = True  # as soon as it can see the jobs that were waiting at the start
         if self._working >= self._parallel or self._trouble.pausing:
             return False
         if not self.reaches_outside and engine.free_cores <= 0:
@@ -57,19 +66,21 @@ class ScriptLane(Lane):
                 crew.hiring = True
                 engine.spawn(self._hire(), vital=not crew.workers)
             return False
-        if self.element.locks and not (self._has_work() and engine.locks.are_free(self.element.locks)):
+        if self._locks and not (self._has_work() and engine.locks.are_free(self._locks)):
             return False
         jobs = []
         if self.timer_due:
-            self.timer_due = False
+            self.timer_due = self._first_tick_pending = False
+            self.alarm = math.inf
         elif not (jobs := self.take(1 if self.reaches_outside else self._batch_size)):
             return False
         worker.busy = True
         self._working += 1
-        engine.locks.take(self.element.locks)
+        engine.locks.take(self._locks)
         run = BatchRun(self, worker, jobs)
         if not self.reaches_outside:
             run.claim_core()
+        self.runs.add(run)
         engine.spawn(self._see_through(run, is_tick=not jobs))
         return True
 
@@ -86,12 +97,17 @@ class ScriptLane(Lane):
             self._crew.hiring = False
 
     async def _see_through(self, run: BatchRun, is_tick: bool) -> None:
-        self.runs.add(run)
         await run.run()
         self.runs.remove(run)
-        self.engine.locks.release(self.element.locks)
+        self.engine.locks.release(self._locks)
         if is_tick and not self.timer_due:
             self.set_alarm(self.engine.clock.now() + self.timer_interval)
+
+    def ticked(self, result: StepResult) -> None:
+        """A timer's step has no job to keep its log."""
+        for level, message in result.log:
+            self.notify(level, message)
+        self.engine.observer.ticked(self.flow.name, self.element.name, result.error)
 
     def release(self, worker: Worker, reusable: bool) -> None:
         """The worker can have its next batch while this one is committed."""
@@ -128,4 +144,4 @@ class ScriptLane(Lane):
     def interrupted(self, job: JobRecord, cause: str) -> Verdict:
         """It takes neither `retry` nor the error route: only a person can know what the step has done outside."""
         error = f"interrupted: {cause}; check what the step has done, then `stepwell retry` the job"
-        return Verdict(job, "failed", ticket_of(job), [], "failed", error=error)
+        return Verdict(job, "failed", Ticket.of(job), [], "failed", error=error)

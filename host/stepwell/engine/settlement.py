@@ -1,7 +1,6 @@
 """Checks what a worker says that steps did, and commits each step whole or not at all."""
 
 import asyncio
-import math
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -10,18 +9,16 @@ from msgspec import Struct
 
 from stepwell import names, values
 from stepwell.engine import outputs
-from stepwell.engine.routing import Verdict, ticket_of
+from stepwell.engine.queries import MUST_STILL_HOLD, Reads, look_up
+from stepwell.engine.routing import Verdict
 from stepwell.errors import did_you_mean
 from stepwell.files import durable
-from stepwell.operations import HALT
-from stepwell.protocol import Answer, Effect, Extras, JobRecord, StepResult, Ticket
+from stepwell.protocol import Effect, Extras, JobRecord, StepResult, Ticket, is_attachment
 from stepwell.store.database import Database
 from stepwell.store.transaction import Transaction
 
 if TYPE_CHECKING:
     from stepwell.engine.script_lane import ScriptLane
-
-Reads = dict[str | None, Answer]
 
 
 class Report(Struct, gc=False):
@@ -34,10 +31,6 @@ class Report(Struct, gc=False):
     final: bool = False  # the verdicts are the host's own
 
 
-def look_up(database: Database, flow: str, element: str, key: str | None) -> Answer:
-    return Answer(jobs=database.held(flow, element)) if key is None else Answer(database.shared(flow, key))
-
-
 class Settlement:
     """Of some steps that one worker has run."""
 
@@ -46,6 +39,7 @@ class Settlement:
         self._reports = reports
         self._outputs_folder = outputs_folder
         self._staging: str | None = None
+        self.wants_tidying = False  # known after the commit
 
     async def prepare(self) -> None:
         """Afterwards the worker is no longer needed."""
@@ -66,7 +60,8 @@ class Settlement:
 
     def _verdicts(self, report: Report) -> list[Verdict]:
         job, result, lane = report.job, report.result, self._lane
-        known = {each.id: each for each in report.reads[None].jobs} if report.reads and None in report.reads else {}
+        held = (answer for (kind, _), answer in report.reads.items() if kind == "held") if report.reads else ()
+        known = {each.id: each for answer in held for each in answer.jobs}
         if job:
             if not result.effects or result.effects[0].job != job.id:
                 raise ValueError("the worker's reply leaves out the step's own job")
@@ -82,6 +77,7 @@ class Settlement:
             else:
                 raise ValueError(f"the worker's reply names job {effect.job}, which is not the step's to change")
             verdicts.append(lane.router.decide(subject, effect, self._check_effect(effect), result.skipped))
+            verdicts[-1].origin = effect.origin
         return verdicts
 
     def _check_effect(self, effect: Effect) -> dict[int, str]:
@@ -97,13 +93,15 @@ class Settlement:
 
     def _check_extras(self, extras: Extras, reads: Reads) -> None:
         for key, value in extras.shared.items():
-            if key not in reads:
+            if ("shared", key) not in reads:
                 raise ValueError("the worker's reply sets a shared value out of turn")
             if value is not None:
                 values.parse(value)
+        if extras.attachments:
+            self._staging_folder()
         flows = self._lane.engine.flows
         for each in extras.submissions:
-            _check_ticket(each.ticket)
+            values.check_object(each.variables)
             if each.flow not in flows:
                 raise ValueError(f"cannot submit to flow '{each.flow}'{did_you_mean(each.flow, flows)}")
             if each.element not in (None, *(elements := flows[each.flow].elements)):
@@ -119,7 +117,9 @@ class Settlement:
             try:
                 _check_ticket(ticket := report.result.effects[0].ticket)
             except (IndexError, ValueError):
-                ticket = ticket_of(job)
+                ticket = Ticket.of(job)
+            if ticket.attachments != job.attachments:  # the new ones are not stored
+                ticket.notes, ticket.attachments = job.notes, job.attachments
             report.verdicts = [self._lane.router.failure(job, ticket, cause)]
 
     def _staging_folder(self) -> str:
@@ -144,7 +144,7 @@ class Settlement:
                     router.make_copies(report.verdicts, folder)
                 except OSError as error:
                     if job := report.job:  # not along the error route, which may need the same copies
-                        report.verdicts = [Verdict(job, "failed", ticket_of(job), [], "failed", error=str(error))]
+                        report.verdicts = [Verdict(job, "failed", Ticket.of(job), [], "failed", error=str(error))]
                     else:
                         report.verdicts = []
                     report.result.error, report.result.extras = str(error), None
@@ -153,6 +153,11 @@ class Settlement:
         files = {verdict.file: verdict.job.name for verdict in report.verdicts}
         files |= {leaving.file: leaving.name for verdict in report.verdicts for leaving in verdict.exits}
         mine = {file: name for file, name in files.items() if file and os.path.dirname(file) == folder}
+        payloads = self._lane.engine.database.folder.payloads(self._lane.flow.name)
+        for attachment, number in report.result.extras.attachments.items() if report.result.extras else ():
+            if f"{folder}/{number}" in mine or os.path.lexists(f"{payloads}/{attachment}"):
+                raise OSError("the worker's reply names a dataset that is there already")
+            mine[f"{folder}/{number}"] = b"a dataset"
         for file, name in mine.items():
             try:
                 if os.path.lexists(file):
@@ -176,14 +181,15 @@ class Settlement:
                 self._interrupt(report, "a held job that it sent was changed while it ran")
             for verdict in report.verdicts:
                 if verdict.job is job:
+                    own = len(changes.events)
                     router.apply(changes, verdict, result.seconds, result.log)
+                    changes.events[own].assumed = result.extras.assumed if result.extras else None
                 else:
                     router.apply(changes, verdict)
             if result.extras:
                 self._commit_extras(changes, result.extras, job)
             if job is None:
-                for level, message in (*result.log, *([("error", result.error)] if result.error else ())):
-                    lane.notify(level, message)
+                lane.ticked(result)
         if self._staging:
             changes.discard(self._staging)
 
@@ -196,29 +202,30 @@ class Settlement:
         if self._lane.reaches_outside:  # it cannot run again, so only a real clash counts
             others = (verdict.job for verdict in report.verdicts if verdict.job.id and verdict.job is not report.job)
             return all(database.job(job.id) == job for job in others)
-        flow, element = self._lane.flow.name, self._lane.element.name
-        return all(look_up(database, flow, element, key) == answer for key, answer in report.reads.items())
+        flow, element = self._lane.flow, self._lane.element.name
+        reads = ((question, answer) for question, answer in report.reads.items() if question[0] in MUST_STILL_HOLD)
+        return all(look_up(database, flow, element, *question) == answer for question, answer in reads)
 
     def _commit_extras(self, changes: Transaction, extras: Extras, job: JobRecord | None) -> None:
         lane = self._lane
         for key, value in extras.shared.items():
-            changes.share(lane.flow.name, key, value)
+            changes.share(lane.flow.shared_scope, key, value)
+        for attachment, number in extras.attachments.items():
+            changes.store_attachment(lane.flow.name, attachment, f"{self._staging}/{number}")
+        self.wants_tidying = extras.tidies
         for each in extras.submissions:
             element = each.element or lane.engine.flows[each.flow].first
-            new = JobRecord(0, each.flow, element, name=each.name, parent=job.id if job else None)
-            new.variables, new.notes, new.priority = each.ticket.variables, each.ticket.notes, each.ticket.priority
-            new.due = changes.now + each.delay if each.delay else None
+            new = JobRecord(0, each.flow, element, variables=each.variables, parent=job.id if job else None)
+            lane.engine.flows[each.flow].elements[element].admit(new, changes.now, each.delay)
             changes.record(changes.add(new), element, "submitted", detail=f"by {lane.flow.name}/{lane.element.name}")
         if extras.timer_interval:
             lane.timer_interval = extras.timer_interval
         if halt := extras.halt:
-            if halt.seconds is None:
-                changes.mark(HALT, lane.flow.name, lane.element.name, b"", halt.reason.encode())
-            lane.halt(math.inf if halt.seconds is None else changes.now + halt.seconds)
-            until = "until `stepwell resume`" if halt.seconds is None else f"for {halt.seconds:g} s"
-            lane.notify("error", f"halted {until}: {halt.reason}")
+            lane.engine.halts.begin(changes, lane, halt.reason, halt.seconds)
 
 
 def _check_ticket(ticket: Ticket) -> None:
     values.check_object(ticket.variables)
     values.check_object(ticket.notes)
+    if ticket.attachments and not all(map(is_attachment, ticket.attachments.split())):
+        raise ValueError("the worker's reply names a dataset that cannot be")

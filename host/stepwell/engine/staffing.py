@@ -2,15 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from stepwell import scripts, values
 from stepwell.errors import ConfigurationError, Problem, ScriptError, StepwellError
 from stepwell.flow.model import Element, Flow, Overrides, ScriptWork, Secret
 from stepwell.plugins import Plugins
-from stepwell.protocol import ElementSetup
+from stepwell.protocol import ElementSetup, Link
 from stepwell.store.folder import StateFolder
 from stepwell_sandbox.policy import Grants, lies_in
 from stepwell_sandbox.process import code_grants
@@ -38,6 +41,11 @@ class Roster:
     work: ScriptWork  # of the first; the limits, environment and paths are those of all
     secrets: dict[str, str]
     elements: list[ElementSetup] = field(default_factory=list)
+    withheld: Grants | None = None  # in a rehearsal, what the user has granted
+
+    @property
+    def uses_data_folder(self) -> bool:
+        return any(script.uses_data_folder for each in self.elements for script in (each.script, *each.monitors))
 
     @property
     def packages(self) -> list[str]:
@@ -55,13 +63,19 @@ class Roster:
         return needs
 
 
-def plan(flow: Flow, overrides: Overrides, plugins: Plugins, state: StateFolder) -> list[Roster]:
+def plan(
+    flow: Flow, overrides: Overrides, plugins: Plugins, state: StateFolder, others: Iterable[Flow] = ()
+) -> list[Roster]:
     """Take the snapshots of a flow's scripts. Raise FlowRefused with all that is wrong."""
     work = [(element, element.work) for element in flow.elements.values() if isinstance(element.work, ScriptWork)]
+    incoming: defaultdict[str, list[Link]] = defaultdict(list)
+    for element in flow.elements.values():
+        for link in element.outgoing:
+            incoming[link.element].append(replace(link, element=element.name))
     with ThreadPoolExecutor(os.cpu_count()) as threads:  # compilers are separate programs
-        setups = [threads.submit(_setup_of, element, each, plugins) for element, each in work]
+        setups = [threads.submit(_setup_of, element, each, incoming[element.name], plugins) for element, each in work]
     rosters: dict[object, Roster] = {}
-    reasons: list[StepwellError] = []
+    reasons: list[StepwellError] = [] if overrides.rehearsal else [ConfigurationError(each) for each in flow.blockers]
     for (element, each), pending in zip(work, setups, strict=True):
         try:
             setup, secrets = pending.result(), {name: _read(element, name, at) for name, at in each.secrets.items()}
@@ -69,23 +83,30 @@ def plan(flow: Flow, overrides: Overrides, plugins: Plugins, state: StateFolder)
             reasons.append(error)
             continue
         grants = each.grants | overrides.grants | Grants(read=flow.references)
-        runtimes = frozenset((script.runtime, script.sharing) for script in (setup.script, *setup.monitors))
+        runtimes = frozenset(
+            (script.runtime, script.sharing, script.uses_data_folder) for script in (setup.script, *setup.monitors)
+        )
         mappings = (frozenset(mapping.items()) for mapping in (secrets, each.env, each.path_map))
         key = grants, each.limits, each.workdir, runtimes, *mappings
         rosters.setdefault(key, Roster(flow, grants, each, secrets)).elements.append(setup)
 
     setups_made = [setup for roster in rosters.values() for setup in roster.elements]
-    code = [*map(os.path.realpath, flow.files), str(scripts.cache_folder())]
+    code = [str(scripts.cache_folder())]
+    if any(roster.grants.write for roster in rosters.values()):
+        code += (os.path.realpath(file) for each in (flow, *others) for file in each.files)
     code += (file for setup in setups_made for script in (setup.script, *setup.monitors) for file in script.files)
     for roster in rosters.values():
         place = flow.elements[roster.elements[0].name].place
         reasons += (ConfigurationError(Problem(place, cause)) for cause in _bad_grants(roster, state.path, code))
     if reasons:
         raise FlowRefused(reasons)
+    for roster in rosters.values() if overrides.rehearsal else ():
+        real = roster.grants
+        roster.withheld, roster.grants = real, Grants(read=(*real.read, *real.write, *real.exec), env=real.env)
     return list(rosters.values())
 
 
-def _setup_of(element: Element, work: ScriptWork, plugins: Plugins) -> ElementSetup:
+def _setup_of(element: Element, work: ScriptWork, incoming: list[Link], plugins: Plugins) -> ElementSetup:
     return ElementSetup(
         element.name,
         scripts.prepare(work.script, plugins),
@@ -93,6 +114,8 @@ def _setup_of(element: Element, work: ScriptWork, plugins: Plugins) -> ElementSe
         values.encode(work.arguments),
         None if element.open_routes else tuple(element.routes),
         work.timeout,
+        element.outgoing,
+        tuple(incoming),
     )
 
 

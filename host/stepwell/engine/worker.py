@@ -10,7 +10,7 @@ from stepwell.engine.staffing import Roster
 from stepwell.errors import ScriptError
 from stepwell.files import durable
 from stepwell.flow.model import Overrides
-from stepwell.protocol import Answer, Batch, Loaded, Query, Ready, Results, Setup
+from stepwell.protocol import Answer, Batch, Loaded, Query, Ready, Results, Setup, Tidy
 from stepwell.recorder import IDLE, Recorder
 from stepwell.store.database import Database
 from stepwell_sandbox.policy import Grants, Policy
@@ -19,7 +19,7 @@ from stepwell_sandbox.process import ProcessEnded, SandboxedProcess
 GRACE_SECONDS = 2.0  # after a timeout, for the worker to end the step by itself and hand over its log
 _START_SECONDS = 60.0
 _encode = msgspec.msgpack.Encoder().encode
-_decode = msgspec.msgpack.Decoder(Ready | Results | Query).decode
+_decode = msgspec.msgpack.Decoder(Ready | Results | Query | Tidy).decode
 
 
 class Worker:
@@ -32,11 +32,13 @@ class Worker:
         for folder in folders:
             os.makedirs(folder)
         payloads = durable.ensure_folder(database.folder.payloads(roster.flow.name))
+        data_folder = durable.ensure_folder(database.folder.data) if roster.uses_data_folder else None
+        grants = roster.grants | Grants(write=(data_folder,) if data_folder else ())
         self._setup = Setup(
             roster.flow.name,
             database.state_id,
             roster.elements,
-            roster.grants,
+            grants,
             payloads,
             self.scratch,
             roster.work.workdir,
@@ -45,9 +47,12 @@ class Worker:
             roster.secrets,
             {**roster.work.path_map, **overrides.path_map},
             clock_shift,
+            roster.flow.users,
+            data_folder,
+            roster.withheld,
         )
         policy = Policy(
-            roster.grants | roster.needs | Grants(read=(payloads,)), roster.work.limits, folders, overrides.confined
+            grants | roster.needs | Grants(read=(payloads,)), roster.work.limits, folders, overrides.confined
         )
         environment = {
             "HOME": home,
@@ -86,12 +91,12 @@ class Worker:
     def ended(self) -> bool:
         return self._process.ended
 
-    def send(self, message: Batch | Answer) -> None:
+    def send(self, message: Batch | Answer | Tidy) -> None:
         self._process.send(_encode(message))
 
-    async def receive(self) -> Ready | Results | Query:
+    async def receive(self) -> Ready | Results | Query | Tidy:
         try:
-            reply: Ready | Results | Query = _decode(await self._process.receive())
+            reply: Ready | Results | Query | Tidy = _decode(await self._process.receive())
         except (ValueError, RecursionError) as error:
             raise ProcessEnded(f"sent a malformed reply ({error})") from None
         return reply

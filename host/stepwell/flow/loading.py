@@ -9,17 +9,19 @@ from stepwell.hookspecs import hookimpl
 from stepwell.plugins import Plugins
 
 if TYPE_CHECKING:
-    from stepwell.flow.model import Flow, Project
+    from stepwell.flow.model import Flow, Overrides, Project
 
 _NAMES = ("flow.yaml", "flow.yml")
 
 
-def load_project(path: Path, plugins: Plugins) -> "Project":
+def load_project(path: Path, plugins: Plugins, overrides: "Overrides | None" = None) -> "Project":
+    from stepwell.flow.model import Overrides
+
     if not path.exists():
         raise ConfigurationError(Problem(Place(str(path)), "no such file or folder"))
     for loader in plugins.loaders:
         if loader.accepts(path):
-            return loader.load(path, plugins)
+            return loader.load(path, plugins, overrides or Overrides())
     raise ConfigurationError(
         Problem(Place(str(path)), "no flow here: expected a flow.yaml, or a folder that holds some")
     )
@@ -29,7 +31,7 @@ class NativeLoader(Loader):
     def accepts(self, path: Path) -> bool:
         return bool(_flow_files(path))
 
-    def load(self, path: Path, plugins: Plugins) -> "Project":
+    def load(self, path: Path, plugins: Plugins, overrides: "Overrides") -> "Project":
         from stepwell.flow.model import Project
         from stepwell.flow.native import read_flow
 

@@ -1,12 +1,12 @@
 """What every loader makes, and all that the engine knows of a flow."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from stepwell.errors import Place, Problem
-from stepwell.protocol import JobRecord, Source
+from stepwell.protocol import LEVELS, JobRecord, Link, Source
 from stepwell_sandbox.policy import Grants, Limits
 
 if TYPE_CHECKING:
@@ -53,6 +53,7 @@ class ScriptWork:
     secrets: Mapping[str, Secret] = field(default_factory=dict)
     timeout: float | None = DEFAULT_TIMEOUT
     rerun: bool | None = None  # None: as the script's dialect has it
+    arrive_again: bool | None = None  # whether held jobs run again when a host starts; None: as the dialect has it
     timer_interval: float = DEFAULT_TIMER_INTERVAL
     env: Mapping[str, str] = field(default_factory=dict)
     workdir: str | None = None  # by default, the step's scratch folder
@@ -64,6 +65,7 @@ class Arrival(NamedTuple):
     file: str | None = None  # synced, in the state folder, under a path that is never used again
     reference: bytes | None = None
     variables: bytes = b"{}"
+    origin: str | None = None
 
 
 class NextPoll(NamedTuple):
@@ -79,6 +81,7 @@ class Behaviour:
     """
 
     batch_size = 512
+    stays_inside = False  # it touches nothing but the state, so a rehearsal may run it
     references: tuple[str, ...] = ()  # folders whose files its jobs refer to, which the flow's scripts may read
 
     def check(self, flow: "Flow") -> Iterable[str]:
@@ -95,6 +98,9 @@ class Behaviour:
     async def handle(self, jobs: list[JobRecord], port: "Port") -> None:
         """Deal with jobs that have arrived. Those that it leaves as they are come again."""
         await port.pass_on(jobs)
+
+    def left(self, jobs: list[JobRecord], port: "Port") -> None:
+        """Jobs of the flow have just ended or failed, at whichever element."""
 
     def close(self) -> None:
         """The host is stopping."""
@@ -126,11 +132,34 @@ class Element:
     place: Place
     work: ScriptWork | Behaviour
     routes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    links: tuple[Link, ...] = ()  # more about some of the routes' connections
     open_routes: bool = False  # any route ends the job and keeps its payload, as `try` wants it
     retry: Retry = field(default_factory=Retry)
     locks: tuple[LockUse, ...] = ()
     guards: tuple[Region, ...] = ()  # it is their entrance, outside them, and runs a job only when they have room
     parallel: int | None = None
+    delay: float = 0.0  # that a job waits after it has arrived
+    holds: bool = False  # a job that arrives is held until an operator retries it
+    hours: Callable[[float], float] | None = None  # given the time, when it may next start a job
+    group: str | None = None  # the elements of a group halt and resume together, across flows
+
+    def admit(self, job: JobRecord, now: float, delay: float = 0) -> None:
+        job.element, job.status, job.attempt = self.name, "held" if self.holds else "waiting", 1
+        delay = max(delay, self.delay)
+        job.due = now + delay if delay and not self.holds else None
+
+    @property
+    def outgoing(self) -> tuple[Link, ...]:
+        described = {(route, link.element) for link in self.links for route in link.routes}
+        plain = (
+            Link(target, route, "data" if route == "warning" else "plain", levels=(route,))
+            if route in LEVELS
+            else Link(target, route, "move", name=route)
+            for route, targets in self.routes.items()
+            for target in targets
+            if (route, target) not in described and route != "skipped"
+        )
+        return (*plain, *self.links)
 
 
 @dataclass(frozen=True)
@@ -142,6 +171,18 @@ class Flow:
     elements: Mapping[str, Element]  # submitted jobs start at the first
     on_failure: str | None = None
     files: tuple[Path, ...] = ()  # what it was loaded from, which no write grant may cover
+    users: tuple[str, ...] | None = None
+    scope: str | None = None  # flows of one scope have their shared values in common; by default, its name
+    orders: Mapping[str, str] = field(default_factory=dict)  # named starts, with the element that takes each
+    blockers: tuple[Problem, ...] = ()  # it takes jobs and can be rehearsed, but does not run
+
+    @property
+    def shared_scope(self) -> str:
+        return self.scope or self.name
+
+    def halt_key(self, element: str) -> tuple[str, str]:
+        group = self.elements[element].group
+        return (self.name, element) if group is None else ("", group)
 
     @property
     def first(self) -> str:
@@ -156,12 +197,21 @@ class Flow:
         return tuple(folder for behaviour in self.behaviours.values() for folder in behaviour.references)
 
 
+class Want(NamedTuple):
+    """A sign that a script needs a grant."""
+
+    place: Place
+    kind: Literal["read", "write", "exec", "net"]
+    target: str = ""
+
+
 @dataclass(frozen=True)
 class Project:
     """What a path on the command line holds. A flow with errors is left out, and does not stop the others."""
 
     flows: tuple[Flow, ...]
     problems: tuple[Problem, ...] = ()
+    wants: tuple[Want, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -171,3 +221,4 @@ class Overrides:
     grants: Grants = field(default_factory=Grants)
     path_map: Mapping[str, str] = field(default_factory=dict)
     confined: bool = True
+    rehearsal: bool = False  # write grants become read grants, and exec and net are dropped

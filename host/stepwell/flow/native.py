@@ -9,6 +9,7 @@ from stepwell import scripts
 from stepwell.errors import ConfigurationError, did_you_mean
 from stepwell.extensions import ElementKind
 from stepwell.flow.document import Document, Location
+from stepwell.flow.links import links_from, with_links
 from stepwell.flow.model import Behaviour, Element, Flow, LockUse, Retry, ScriptRequest, ScriptWork
 from stepwell.flow.settings import FlowSettings, Routing, ScriptSettings
 from stepwell.flow.zones import machine_time_zone
@@ -50,6 +51,7 @@ class _FlowReader:
             elements,
             settings.on_failure if settings else None,
             (self._file.absolute(),),
+            tuple(settings.users) if settings and settings.users is not None else None,
         )
         for name, behaviour in flow.behaviours.items():
             for cause in behaviour.check(flow):
@@ -76,6 +78,8 @@ class _FlowReader:
         elif kind is None:
             settings = document.validate(ScriptSettings, own, at, others=("to",))
             self._check_scripts(own, at)
+            for position, connection in enumerate(settings.connections if settings else ()):
+                self._check_target((*at, "connections", position, "to"), connection.to, entries)
             return self._script_element(name, settings, routes) if settings else None
         elif chosen := document.validate(kind.settings, own, at, others=("to",)):
             behaviour: Behaviour = kind.build(chosen, self._folder, self._timezone)
@@ -93,6 +97,8 @@ class _FlowReader:
                 self._check_target(listed, target, entries)
         if kind and kind.is_source and not routing.to.get("success"):
             document.complain(at, f"element '{name}' needs `to:`, the element that its jobs go to")
+        elif kind and kind.is_source and (unused := [route for route in routing.to if route != "success"]):
+            document.complain((*at, unused[0]), f"no job would take '{unused[0]}': only a script can choose a route")
         if kind and kind.is_end and routing.to:
             document.complain(at, f"jobs end at '{name}'; to send them on as well, list both under the `to:` before it")
         return {route: tuple(targets) for route, targets in routing.to.items() if targets}
@@ -138,13 +144,16 @@ class _FlowReader:
             request(settings.script, "script") if settings.script else request(settings.class_name or "", "class"),
             tuple(request(monitor, "before") for monitor in settings.before),
             settings.args,
+            arrive_again=settings.arrive_again,
             timer_interval=settings.every,
         )
+        links = links_from(settings.connections)
         return Element(
             name,
             self._document.place(at),
             settings.apply(work, folder),
-            routes,
+            with_links(routes, links),
+            links,
             retry=Retry(settings.retry.times, settings.retry.delay) if settings.retry else Retry(),
             locks=tuple(map(LockUse, dict.fromkeys(settings.lock))),
             parallel=settings.parallel,

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -142,9 +142,43 @@ class SandboxSettings(Settings):
         )
 
 
+class ConnectionSettings(Settings):
+    to: Text
+    name: Text | None = None
+    carries: Literal["data", "log", "data_with_log"] | None = None
+    levels: OneOrMore[Literal["success", "warning", "error"]] | None = None
+    dataset: Text = "Log"
+    include: OneOrMore[Text] = []
+    exclude: OneOrMore[Text] = []
+    otherwise: bool = False
+    folders: OneOrMore[Text] = []
+    exclude_folders: OneOrMore[Text] = []
+    args: JsonObject = {}
+
+    @model_validator(mode="after")
+    def _is_of_one_type(self) -> Self:
+        if self.has_lights and self.has_filter:
+            raise ValueError("a connection has either a filter, or `carries` and `levels`")
+        return self
+
+    @property
+    def has_lights(self) -> bool:
+        return bool(self.carries or self.levels)
+
+    @property
+    def has_folder_filter(self) -> bool:
+        return bool(self.folders or self.exclude_folders)
+
+    @property
+    def has_filter(self) -> bool:
+        return bool(self.include or self.exclude or self.otherwise or self.has_folder_filter)
+
+
 class ScriptSettings(SandboxSettings):
     script: Text | None = None
     class_name: Text | None = Field(None, alias="class")
+    connections: list[ConnectionSettings] = []
+    arrive_again: bool | None = None
     before: OneOrMore[Text] = []
     args: JsonObject = {}
     retry: Annotated[RetrySettings, BeforeValidator(lambda n: {"times": n} if type(n) is int else n)] | None = None
@@ -157,4 +191,5 @@ class FlowSettings(Settings):
     name: Text | None = None
     timezone: TimeZone | None = None
     on_failure: Text | None = None
+    users: OneOrMore[Text] | None = None
     elements: dict[Text, Any] = Field(min_length=1)

@@ -4,7 +4,7 @@ import math
 import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from itertools import starmap
+from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 import msgspec
@@ -16,6 +16,12 @@ from stepwell.store.schema import MIGRATIONS
 
 _BUSY_SECONDS = 300  # a large submit holds the write lock for a while
 _BATCH_BYTES = 4 << 20
+_UNDER_WAY = (  # each has its partial index
+    "status = 'waiting' AND due IS NULL",
+    "status = 'waiting' AND due > -1e18",
+    "status = 'running'",
+    "status = 'held'",
+)
 
 
 class StoreError(StepwellError):
@@ -33,12 +39,18 @@ class TrailEntry(NamedTuple):
 
 
 class Database:
-    def __init__(self, folder: StateFolder) -> None:
+    def __init__(self, folder: StateFolder, durable: bool = True) -> None:
+        """Only state that is thrown away afterwards can do without being durable."""
         self.folder = folder
         with self.explaining_errors():
             folder.create()
             self.connection = sqlite3.connect(folder.database, timeout=_BUSY_SECONDS, isolation_level=None)
-            for pragma in ("journal_mode = WAL", "synchronous = FULL", "temp_store = MEMORY", "cache_size = -16000"):
+            for pragma in (
+                "journal_mode = WAL",
+                f"synchronous = {'FULL' if durable else 'OFF'}",
+                "temp_store = MEMORY",
+                "cache_size = -16000",
+            ):
                 self.connection.execute(f"PRAGMA {pragma}")
             self._migrate()
             self.state_id: str = self._one("SELECT state_id FROM identity")
@@ -118,6 +130,16 @@ class Database:
     def held(self, flow: str, element: str) -> list[JobRecord]:
         return list(self._jobs("status = 'held' AND flow = ? AND element = ? ORDER BY arrival, id", flow, element))
 
+    def family(self, flow: str, family: int) -> list[JobRecord]:
+        """Its members that are not done."""
+        members = "(family = ?1 OR id = ?1 AND family IS NULL) AND +flow = ?2 AND status != 'done'"
+        return list(self._jobs(f"{members} ORDER BY id", family, flow))
+
+    def unfinished(self, flow: str, name: bytes | None = None) -> list[JobRecord]:
+        """Those that have neither ended nor failed, all or by their name."""
+        found = (self._jobs(f"{kind} AND flow = ?1 AND (?2 IS NULL OR name = ?2)", flow, name) for kind in _UNDER_WAY)
+        return sorted(chain.from_iterable(found), key=lambda job: job.id)
+
     def due_by(self, time: float) -> list[JobRecord]:
         return list(self._jobs("due <= ? ORDER BY due LIMIT 10000", time))
 
@@ -134,13 +156,7 @@ class Database:
     def count_under_way(self, flow: str, elements: Collection[str]) -> int:
         """Jobs at these elements that have neither ended nor failed."""
         there = "FROM jobs WHERE flow = ?1 AND element IN (SELECT value FROM json_each(?2))"
-        kinds = (
-            "status = 'waiting' AND due IS NULL",
-            "status = 'waiting' AND due > -1e18",
-            "status = 'running'",
-            "status = 'held'",
-        )
-        query = "SELECT " + " + ".join(f"(SELECT count(*) {there} AND {kind})" for kind in kinds)  # each has its index
+        query = "SELECT " + " + ".join(f"(SELECT count(*) {there} AND {kind})" for kind in _UNDER_WAY)
         count: int = self._one(query, flow, msgspec.json.encode(list(elements)).decode())
         return count
 

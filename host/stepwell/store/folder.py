@@ -19,6 +19,7 @@ class StateFolder:
         self.database = os.path.join(self.path, "jobs.db")
         self.staging = os.path.join(self.path, "staging")  # nothing here is the only copy, unless a move names it
         self.work = os.path.join(self.path, "work")  # the workers' scratch folders
+        self.data = os.path.join(self.path, "data")  # for scripts to keep files in
         self._payloads = os.path.join(self.path, "payloads")
         self._doorbell = os.path.join(self.path, "doorbell")
 

@@ -27,12 +27,21 @@ MIGRATIONS: list[list[str]] = [
             version INTEGER NOT NULL,
             error TEXT,
             parent INTEGER,
-            updated REAL NOT NULL
+            updated REAL NOT NULL,
+            family INTEGER,
+            attachments TEXT NOT NULL
         )""",
         "CREATE INDEX queue ON jobs (flow, element, priority DESC, arrival) WHERE status = 'waiting' AND due IS NULL",
         "CREATE INDEX timers ON jobs (due) WHERE due IS NOT NULL",
         """CREATE INDEX standing ON jobs (status, flow, element)
             WHERE status = 'running' OR status = 'held' OR status = 'failed'""",
+        "CREATE INDEX families ON jobs (family) WHERE family IS NOT NULL",
+        """CREATE TABLE attachments (  -- a file goes when its last row does
+            flow TEXT NOT NULL,
+            name TEXT NOT NULL,
+            job INTEGER NOT NULL,
+            PRIMARY KEY (flow, name, job)
+        ) WITHOUT ROWID""",
         """CREATE TABLE trail (
             job INTEGER NOT NULL,
             version INTEGER NOT NULL,

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import astuple
 
 from stepwell import names
-from stepwell.protocol import JobRecord, LogEntry
+from stepwell.protocol import JobRecord, LogEntry, Ticket
 from stepwell.store.database import Database
 
 _COLUMNS = JobRecord.__struct_fields__
@@ -30,6 +30,7 @@ class Event(msgspec.Struct, gc=False):
     detail: str | None
     seconds: float | None  # None unless a script ran
     log: Sequence[LogEntry]
+    assumed: str | None = None  # why a rehearsal took the step as a success
 
 
 class Transaction:
@@ -43,6 +44,7 @@ class Transaction:
         self._last_id: int | None = None
         self._new: dict[int, JobRecord] = {}
         self._changed: dict[int, JobRecord] = {}
+        self._maybe_unused: set[tuple[str, str]] = set()
 
     @property
     def database(self) -> Database:
@@ -94,6 +96,26 @@ class Transaction:
         if former and former not in (path, target):
             self._promise(former, None)
 
+    def give_ticket(self, job: JobRecord, ticket: Ticket) -> None:
+        job.variables, job.notes, job.priority = ticket.variables, ticket.notes, ticket.priority
+        job.arrival, job.family = ticket.arrival or self.now, ticket.family
+        if ticket.attachments != job.attachments:
+            self.give_attachments(job, ticket.attachments)
+
+    def give_attachments(self, job: JobRecord, attachments: str) -> None:
+        former, present = set(job.attachments.split()), set(attachments.split())
+        job.attachments = attachments
+        for name in present - former:
+            self._execute("INSERT INTO attachments VALUES (?, ?, ?)", (job.flow, name, job.id))
+        for name in former - present:
+            self._execute("DELETE FROM attachments WHERE flow = ? AND name = ? AND job = ?", (job.flow, name, job.id))
+            self._maybe_unused.add((job.flow, name))
+
+    def store_attachment(self, flow: str, name: str, path: str) -> None:
+        """It stays for as long as a job has it."""
+        self._promise(path, f"{self._database.folder.payloads(flow)}/{name}")
+        self._maybe_unused.add((flow, name))
+
     def discard(self, path: str) -> None:
         """Delete something in the state folder, after the moves promised so far."""
         self._promise(path, None)
@@ -128,6 +150,10 @@ class Transaction:
 
     def flush(self) -> None:
         self._write_jobs()
+        while self._maybe_unused:
+            flow, name = self._maybe_unused.pop()
+            if not self._execute("SELECT 1 FROM attachments WHERE flow = ? AND name = ?", (flow, name)).fetchone():
+                self.discard(f"{self._database.folder.payloads(flow)}/{name}")
         many = self._database.connection.executemany
         many(
             "INSERT INTO trail VALUES (?, ?, ?, ?, ?, ?, ?, ?)",

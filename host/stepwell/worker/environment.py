@@ -7,7 +7,7 @@ from typing import Any
 from stepwell import values
 from stepwell.api.logger import Logger
 from stepwell.api.workspace import Workspace
-from stepwell.protocol import Answer, Level, LogEntry, Setup
+from stepwell.protocol import Answer, Level, LogEntry, Question, Setup
 from stepwell.recorder import Recorder
 from stepwell.worker.output import Output
 
@@ -17,15 +17,17 @@ MASK = "********"
 class Environment:
     """The worker, as a runtime and the API see it."""
 
-    def __init__(self, setup: Setup, recorder: Recorder, ask: Callable[[str | None], Answer]) -> None:
+    def __init__(self, setup: Setup, recorder: Recorder, ask: Callable[[Question, str], Answer]) -> None:
         self.setup = setup
         self.workspace = Workspace(setup)
         self.clock_shift = 0.0
         self.deadline: float | None = None  # of the running step, on the monotonic clock
+        self.more_waiting = False  # whether another job is queued behind the running one; for serial scripts
         self.worn_out = False  # set it to have the worker replaced after this step
         self.logger = Logger(self.mask, self.note)  # of the running step
         scripts = [script for element in setup.elements for script in (element.script, *element.monitors)]
-        self._output = Output(self.log, any((setup.grants.exec, *(script.needs.exec for script in scripts))))
+        self.runs_programs = any((setup.grants.exec, *(script.needs.exec for script in scripts)))
+        self._output = Output(self.log, self.runs_programs)
         self._recorder = recorder
         self._ask = ask
         self._masked: list[str] = []
@@ -57,8 +59,8 @@ class Environment:
             self._travel.start()
             time.time()  # it starts to tick at the first look
 
-    def ask(self, key: str | None) -> Answer:
-        return self._ask(key)
+    def ask(self, kind: Question, key: str) -> Answer:
+        return self._ask(kind, key)
 
     def log(self, level: Level, message: object) -> None:
         self.logger._add(level, message)
@@ -69,6 +71,14 @@ class Environment:
 
     def note(self, entry: LogEntry) -> None:
         self._recorder.note(entry)
+
+    def assume(self, reason: str) -> None:
+        """In a rehearsal: the running step cannot be seen through, and counts as a success."""
+        self.workspace.refusals.assumed = reason
+
+    @property
+    def assumed(self) -> str | None:
+        return self.workspace.refusals.assumed
 
     def out_of_memory(self) -> str:
         """Retire the worker, and return what to tell the user."""
@@ -85,6 +95,8 @@ class Environment:
     def begin_step(self, logger: Logger) -> None:
         self.logger = logger
         self._masked = self._always_masked
+        self.workspace.removals.clear()
+        self.workspace.refusals.assumed = None
 
     def mask(self, text: str) -> str:
         for secret in self._masked:

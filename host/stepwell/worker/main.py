@@ -6,14 +6,27 @@ from contextlib import suppress
 
 from msgspec import msgpack
 
-from stepwell.protocol import BATCH_SECONDS, Answer, Batch, Query, Ready, Results, Setup, StepResult
+from stepwell import values
+from stepwell.protocol import (
+    BATCH_SECONDS,
+    MAX_MESSAGE_LENGTH,
+    Answer,
+    Batch,
+    Query,
+    Question,
+    Ready,
+    Results,
+    Setup,
+    StepResult,
+    Tidy,
+)
 from stepwell.recorder import IDLE, Recorder
 from stepwell.worker.environment import Environment
 from stepwell.worker.runner import Runner
 from stepwell_sandbox.channel import MAX_MESSAGE, Channel
 
 _encode = msgpack.Encoder().encode
-_decode_batch = msgpack.Decoder(Batch).decode
+_decode = msgpack.Decoder(Batch | Tidy).decode
 
 
 def serve(channel: Channel, shared: mmap.mmap) -> None:
@@ -31,7 +44,7 @@ class Conversation:
         self._environment.shift_clock(setup.clock_shift)
         self._runner = Runner(self._environment)
         self._finished: list[StepResult] = []
-        self._asked = False
+        self._answers: dict[tuple[Question, str], Answer] = {}
 
     def run(self) -> None:
         loaded = {}
@@ -41,14 +54,18 @@ class Conversation:
         self._channel.send(_encode(Ready(loaded)))
         try:
             while True:
-                self._run_batch(_decode_batch(self._channel.receive()))
+                order = _decode(self._channel.receive())
+                if isinstance(order, Batch):
+                    self._run_batch(order)
+                else:
+                    self._tidy()
         except EOFError:
             self._runner.close()
 
     def _run_batch(self, batch: Batch) -> None:
         element = self._elements[batch.element]
         self._environment.shift_clock(batch.clock_shift)
-        self._asked = False
+        self._answers.clear()
         closing_time = time.monotonic() + BATCH_SECONDS
         for position, record in enumerate(batch.jobs or [None]):
             # Noted before the clock is read, so that a host that finds the batch overdue sees its last step.
@@ -56,11 +73,20 @@ class Conversation:
             if position and time.monotonic() > closing_time:
                 self._recorder.begin(IDLE)
                 break
+            self._environment.more_waiting = batch.more_waiting or position + 1 < len(batch.jobs)
             result = self._runner.run(element, record, batch.timer_interval)
             self._finished.append(result)  # not the same list as before, if the step has asked
-            if self._asked or self._environment.worn_out or (result.extras and result.extras.halt):
+            if self._answers or self._environment.worn_out or (result.extras and result.extras.halt):
                 break
         self._channel.send(self._results())
+
+    def _tidy(self) -> None:
+        trouble = None
+        try:
+            self._environment.workspace.carry_out_removals()
+        except OSError as error:
+            trouble = values.as_text(str(error))[:MAX_MESSAGE_LENGTH]
+        self._channel.send(_encode(Tidy(trouble)))
 
     def _results(self) -> bytes:
         finished, self._finished = self._finished, []
@@ -68,9 +94,10 @@ class Conversation:
             del finished[len(finished) // 2 :]  # those steps run again, and only one that is too large alone fails
         return message
 
-    def _ask(self, key: str | None) -> Answer:
-        self._asked = True
-        with self._runner.clock_paused():
-            finished, self._finished = self._finished, []
-            self._channel.send(_encode(Query(finished, key)))
-            return msgpack.decode(self._channel.receive(), type=Answer)
+    def _ask(self, kind: Question, key: str) -> Answer:
+        if (kind, key) not in self._answers:
+            with self._runner.clock_paused():
+                finished, self._finished = self._finished, []
+                self._channel.send(_encode(Query(finished, kind, key)))
+                self._answers[kind, key] = msgpack.decode(self._channel.receive(), type=Answer)
+        return self._answers[kind, key]

@@ -12,6 +12,7 @@ from stepwell.errors import ScriptError
 from stepwell.protocol import MAX_MESSAGE_LENGTH, ElementSetup, Entry, JobRecord, Loaded, LogEntry, Script, StepResult
 from stepwell.worker.environment import Environment
 from stepwell.worker.program import Program, StepTimeout, load_program
+from stepwell_sandbox.children import adopt_orphans, end_children
 
 _INTERRUPT_AGAIN = 0.05
 
@@ -24,6 +25,7 @@ class Runner:
         self._running: Program | None = None
         self._loading = False
         self._timed_out = False
+        adopt_orphans()
         signal.signal(signal.SIGALRM, self._on_alarm)
 
     def load(self, element: ElementSetup) -> Loaded:
@@ -40,7 +42,9 @@ class Runner:
             self._environment.finish_output()
         self._programs[element.name] = [*monitors, body]
         self._load_logs[element.name] = environment.logger._entries
-        return Loaded("tick" in body.entries, any(program.serial for program in (*monitors, body)))
+        return Loaded(
+            "run" in body.entries, "tick" in body.entries, any(program.serial for program in (*monitors, body))
+        )
 
     def _load(self, script: Script, wanted: tuple[Entry, ...]) -> Program:
         self._loading = True
@@ -68,6 +72,11 @@ class Runner:
         else:
             skipped = not self._run_with_monitors(programs, step)
         self._start_clock(None)
+        if environment.runs_programs:
+            end_children()
+            environment.finish_output()
+        if environment.assumed:
+            step._open_extras().assumed = step._message(environment.assumed)
         result = conclude(step, skipped, time.monotonic() - started)
         try:
             environment.workspace.clear()
@@ -110,8 +119,10 @@ class Runner:
             failure = _timeout_message(step._element)
         if failure and step.outcome.is_failed():
             step.logger.error(failure)
-        elif failure:
+        if failure:
             step.outcome.set_failed(failure)
+        if failure and self._environment.assumed:
+            step.outcome.set_succeeded()
         return result
 
     def _explain(self, error: BaseException, element: ElementSetup) -> str:
@@ -140,7 +151,7 @@ class Runner:
             self._start_clock(left)
 
     def _on_alarm(self, *_: object) -> None:
-        self._timed_out = True
+        self._timed_out = self._environment.worn_out = True
         if self._loading:
             raise StepTimeout
         if self._running:

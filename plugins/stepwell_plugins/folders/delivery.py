@@ -140,7 +140,7 @@ class Delivery(Behaviour):
         return trouble
 
     def _rename(self, parcel: _Parcel) -> str:
-        name = parcel.job.name
+        name = names.check(parcel.job.name)
         for attempt in count():
             suffix = "" if attempt == 0 else f"-{parcel.job.id}" + f"-{attempt}" * (attempt > 1)
             target = os.path.join(self.folder, os.fsdecode(names.decorate(name, after=suffix)))

@@ -59,6 +59,8 @@ class Intake(Behaviour):
         for element in flow.elements.values():
             if isinstance(element.work, Delivery) and self._would_take(element.work.folder):
                 yield f"it would take what '{element.name}' delivers, over and over; choose separate folders"
+            elif isinstance(element.work, Intake) and element.work.folder != self.folder:
+                kept[element.work.folder] = f"the folder of '{element.name}'"
             elif isinstance(element.work, ScriptWork):
                 for each in (element.work.script, *element.work.monitors):
                     kept[os.path.realpath(each.path)] = each.target
@@ -106,7 +108,8 @@ class Intake(Behaviour):
                 changes.discard(found.claims)
 
         if found.arrivals or found.marks or os.path.isdir(found.claims):
-            await port.admit(found.arrivals, also)
+            origin = names.readable(os.fsencode(self.folder))
+            await port.admit([arrival._replace(origin=origin) for arrival in found.arrivals], also)
         for key, value in found.marks.items():
             if value is None:
                 del self._taken[key]

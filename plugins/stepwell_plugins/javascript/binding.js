@@ -28,7 +28,7 @@
     }
     if (type !== "object") throw new TypeError(`a ${type} is not a JSON value`);
     if (depth > description.deepest) throw new TypeError(`the value is nested more than ${description.deepest} deep`);
-    if (HANDLE in value) return value[HANDLE];
+    if (HANDLE in value) throw new TypeError(`a ${value.constructor.name} is not a JSON value`);
     if (value instanceof Error) return String(value);
     if (typeof value.toJSON === "function") return plain(value.toJSON(), depth + 1);
     if (value instanceof String || value instanceof Number || value instanceof Boolean) return plain(value.valueOf());
@@ -71,13 +71,18 @@
     classes[name] = { [name]: class {} }[name];
     classes[name].prototype.toString = () => `[object ${name}]`;
   }
-  description.members.forEach(([owner, name, result, property], number) => {
+  description.members.forEach(([owner, name, result, property, objectAt], number) => {
     const key = String(number);
     const convert = importer(result);
     const exported = owner === "Logger" ? show : plain;
     const prototype = classes[owner].prototype;
     prototype[name] = function (...values) {
-      for (let i = 0; i < values.length; i++) values[i] = exported(values[i]);
+      for (let i = 0; i < values.length; i++) {
+        const value = values[i];
+        const type = typeof value;
+        if (type === "string" || (type === "number" && value - value === 0 && exported === plain)) continue;
+        values[i] = (objectAt.includes(i) && value?.[HANDLE]) || exported(value);
+      }
       const value = unwrap(callPython(key, this[HANDLE], ...values));
       return convert ? convert(value) : value;
     };

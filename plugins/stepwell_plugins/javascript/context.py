@@ -109,6 +109,7 @@ def _binding() -> str:
             member.name,
             (member.result.base.__name__, member.result.item and member.result.item.base.__name__),
             camel_case(member.python_name) if member.kind == "getter" else None,
+            [position for position, each in enumerate(member.parameters) if each.shape.base in CLASSES],
         )
         for member in members()
     ]

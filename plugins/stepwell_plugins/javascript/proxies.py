@@ -13,6 +13,7 @@ from typing import Any
 from stepwell.api.bridge import Bridge
 from stepwell.api.description import CLASSES
 
+UNDEFINED = object()  # for Python to return
 _UNDEFINED = ["undefined"]
 
 
@@ -67,6 +68,8 @@ class Proxies:
         kind = type(value)
         if value is None or kind in (str, int, bool):
             return value
+        if value is UNDEFINED:
+            return _UNDEFINED
         if kind is float:
             return value if math.isfinite(value) else ["number", str(value).replace("inf", "Infinity")]
         if kind in (list, tuple):

@@ -56,6 +56,7 @@ def builtins_for(environment: Environment, local_module: Callable[[str], ModuleT
         "stepwell": _subset("stepwell", {"Job": Job, "Step": Step}),
     }
     refusals = environment.workspace.refusals
+    granted = environment.setup.withheld or environment.setup.grants
 
     def guarded_import(name: str, scope: Any = None, _: Any = None, members: Any = (), level: int = 0) -> ModuleType:
         top = name.partition(".")[0]
@@ -64,9 +65,9 @@ def builtins_for(environment: Environment, local_module: Callable[[str], ModuleT
         if module := local_module(name) or subsets.get(name):
             return module
         if top in NETWORK_MODULES:
-            advice = refusals.network()
+            advice = None if granted.net else refusals.network()
         elif top == "subprocess":
-            advice = None if environment.setup.grants.exec else refusals.program("")
+            advice = None if granted.exec else refusals.program("")
         elif level or top not in MODULES:
             advice = f"scripts cannot import '{name}'; a module of your own goes under `libraries:`"
         else:

@@ -1,0 +1,37 @@
+"""Elements that a script has stopped, for a while or until an operator resumes them."""
+
+import math
+from collections.abc import Collection
+
+from stepwell.engine.lane import Lane
+from stepwell.operations import HALT
+from stepwell.store.database import Database
+from stepwell.store.transaction import Transaction
+
+
+class Halts:
+    def __init__(self, lanes: Collection[Lane]) -> None:
+        self._lanes = lanes
+
+    def begin(self, changes: Transaction, lane: Lane, reason: str, seconds: float | None) -> None:
+        if seconds is None:
+            self.set(changes, lane.halt_key, reason)
+            return
+        for member in (each for each in self._lanes if each.halt_key == lane.halt_key):
+            member.halt(max(changes.now + seconds, member.halted_until or 0))
+        lane.notify("error", f"halted for {seconds:g} s: {reason}")
+
+    def set(self, changes: Transaction, key: tuple[str, str], reason: str | None) -> None:
+        """Halt until further notice, or with no reason resume."""
+        changes.mark(HALT, *key, b"", None if reason is None else reason.encode())
+        self.refresh(changes.database)
+
+    def refresh(self, database: Database) -> None:
+        halted = database.marked(HALT)
+        for lane in self._lanes:
+            if lane.halt_key in halted and lane.halted_until != math.inf:
+                lane.halt(math.inf)
+                lane.notify("error", f"halted until `stepwell resume`: {halted[lane.halt_key].decode()}")
+            elif lane.halt_key not in halted and lane.halted_until == math.inf:
+                lane.halted_until = None
+                lane.engine.attend(lane)
