@@ -31,8 +31,8 @@ PAGE_BOXES = ("MediaBox", "CropBox", "BleedBox", "TrimBox", "ArtBox")
 
 class Found(NamedTuple):
     packet: Packet
-    native: Texts = {}  # noqa: RUF012  EXIF and IPTC, which fill the packet's gaps
-    facts: Texts = {}  # noqa: RUF012  from the image itself, which outrank the packet
+    native: Texts = {}  # EXIF and IPTC, which fill the packet's gaps
+    facts: Texts = {}  # from the image itself, which outrank the packet
     obstacle: str | None = None  # to writing
 
 
