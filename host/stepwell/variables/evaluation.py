@@ -1,0 +1,88 @@
+"""Checks a text's variables once, and gives a function that evaluates them for any job."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+
+from stepwell.errors import did_you_mean
+from stepwell.variables import calculation, formatting, job_group, metadata_groups, step_group
+from stepwell.variables.definitions import Definition, Kind, Scope
+from stepwell.variables.syntax import Reference, VariableError, split
+
+Evaluator = Callable[[Scope], str]
+
+_CALCULATION = Definition(
+    Kind.RATIONAL,
+    lambda scope, arguments: calculation.compile_expression(arguments["Expression"], _compile)(scope),
+    required=("Expression",),
+)
+DEFINITIONS = {
+    **job_group.DEFINITIONS,
+    **metadata_groups.DEFINITIONS,
+    **step_group.DEFINITIONS,
+    "Switch.Calculation": _CALCULATION,
+}
+_BY_SPELLING = {name.lower(): definition for name, definition in DEFINITIONS.items()}
+_UNSUPPORTED_GROUPS = ("connection", "database", "email")
+_MISSPELLINGS = {"precission": "Precision"}  # found in flows, from a manual's example
+
+
+@lru_cache(maxsize=1024)
+def compile_text(text: str) -> Evaluator:
+    parts = [part if isinstance(part, str) else _compile(part) for part in split(text)]
+    return lambda scope: "".join(part if isinstance(part, str) else part(scope) for part in parts)
+
+
+@lru_cache(maxsize=1024)
+def compile_variable(text: str) -> Evaluator:
+    match [part for part in split(text) if part]:
+        case [Reference() as reference]:
+            return _compile(reference)
+    raise VariableError(f"'{text}' is not one variable")
+
+
+def _compile(reference: Reference) -> Evaluator:
+    with _naming(reference):
+        definition = _definition(reference.name)
+        arguments = _arguments(reference, definition)
+        spell = formatting.formatter(definition.kind, arguments)
+        if definition is _CALCULATION:
+            calculation.compile_expression(arguments["Expression"], _compile)
+
+    def evaluate(scope: Scope) -> str:
+        with _naming(reference):
+            return spell(definition.read(scope, arguments))
+
+    return evaluate
+
+
+def _definition(name: str) -> Definition:
+    if definition := _BY_SPELLING.get(name.lower()):
+        return definition
+    group = name.partition(".")[0]
+    if group.lower() in _UNSUPPORTED_GROUPS:
+        raise VariableError(f"the group {group} is not supported")
+    advice = did_you_mean(name, DEFINITIONS, list_all=False)
+    raise VariableError(f"there is no such variable{advice or '; write [[ for a plain bracket'}")
+
+
+def _arguments(reference: Reference, definition: Definition) -> dict[str, str]:
+    allowed = (*definition.required, *definition.optional, *formatting.arguments_of(definition.kind))
+    spellings = {name.lower(): name for name in allowed}
+    spellings |= {wrong: right for wrong, right in _MISSPELLINGS.items() if right in allowed}
+    for name in reference.arguments:
+        if name.lower() not in spellings:
+            raise VariableError(f"it takes no argument {name}{did_you_mean(name, allowed)}")
+    arguments = {spellings[name.lower()]: value for name, value in reference.arguments.items()}
+    for name in definition.required:
+        if not arguments.get(name):
+            raise VariableError(f"the argument {name} is missing")
+    return arguments
+
+
+@contextmanager
+def _naming(reference: Reference) -> Iterator[None]:
+    try:
+        yield
+    except VariableError as error:
+        raise VariableError(f"{reference.source}: {error}") from None
