@@ -283,6 +283,15 @@ class Step:
             self._extras.shared.clear()
             self._extras.submissions.clear()
 
+    def _start_over(self) -> None:
+        """Forget all that the step has done, but for its log."""
+        for job in self._jobs():
+            JobState.__init__(job, job._record, self)
+        self._others.clear()
+        self._extras = self._rarities = self._error = None
+        self._aborted = False
+        self._workspace.forget_copies()
+
     def _forget_failure(self) -> None:
         self._error, self._aborted = None, True
         if self._job:

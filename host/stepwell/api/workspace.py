@@ -140,8 +140,8 @@ class Workspace:
         if self._sent and (sent := self._sent.pop(path := self.resolve(path), None)):
             self.flush()
             sent.path = self.new_path(os.path.basename(path))
-            self._sent[sent.path] = sent
             _copy(path, sent.path)
+            self._sent[sent.path] = sent
 
     def plan_removals(self, paths: Iterable[str]) -> None:
         """Only what lies inside a write grant is ever deleted."""
