@@ -34,7 +34,7 @@ def from_document(document: xpath.Node, name: str) -> Packet:
             packet.prefixes[prefix] = uri
             packet.spellings.setdefault(uri, prefix)
     for description in body.iterchildren("*"):
-        packet.about = packet.about or description.get(_RDF + "about", "")
+        packet.about = packet.about or description.get(_RDF + "about") or description.get("about", "")
         packet.root.fields |= _fields(description, name, 0)
     for key, found in packet.root.fields.items():
         if key in ARRAY_KINDS and found.kind == "leaf":  # as careless programs write a title
