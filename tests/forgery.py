@@ -4,10 +4,10 @@ import base64
 
 import msgspec
 
-from stepwell.protocol import Effect, Results, StepResult, Ticket
+from stepwell.protocol import Effect, JobRecord, Results, StepResult, Ticket
 from stepwell_sandbox.channel import HEADER
 
-TICKET = Ticket(b"{}", b"{}", 0)
+TICKET = Ticket.of(JobRecord(1, "flow", "element"))
 SCRIPT = """
     import base64, pathlib
     if reply := job.get("reply") or step.argument("reply"):

@@ -15,7 +15,9 @@ from pathlib import Path
 import pytest
 
 from project import Project
+from stepwell.flow.loading import load_project
 from stepwell.operations import NewJob, Operations
+from stepwell.plugins import Plugins
 from stepwell.store.database import Database
 from stepwell.store.folder import StateFolder
 
@@ -128,12 +130,12 @@ def run(project, language, scenarios, settings):
     element = {"script": _FILES[language], "parallel": 1, "to": {route: route for route in ROUTES}, **settings}
     elements = {"cases": element, **{route: {"deliver": f"out/{route}"} for route in ROUTES}}
     project.write("flow.yaml", json.dumps({"name": "contract", "elements": elements}))
-    ids = []
+    (flow,), ids = load_project(project.root, Plugins(pytest.fail)).flows, []
     with closing(Database(StateFolder(project.root / ".stepwell"))) as database:
         for number, scenario in enumerate(scenarios):
             file = scenario.file and _lay_out(project.root / "given" / str(number) / scenario.file[0], scenario.file[1])
             job = NewJob(json.dumps({**scenario.given, "case": f"case{number}"}).encode(), file)
-            ids.append(Operations(database).submit("contract", "cases", [job] * scenario.jobs))
+            ids.append(Operations(database).submit(flow, [job] * scenario.jobs))
     events, jobs = project.records("run", ".", "--until-idle"), project.jobs()
     return {
         scenario.name: _result(scenario, own, first_line, events, jobs)

@@ -27,6 +27,13 @@ def of_family(key, *wanted):
     return check
 
 
+def contents(*wanted):
+    def check(result):
+        assert [content for _, _, content in result.outputs] == list(wanted)
+
+    return check
+
+
 FILE_INFORMATION = [
     Scenario(
         "names of a file",
@@ -358,9 +365,14 @@ FATES = [
         var path = job.createPathWithName("x");
         step.writeText(path, "1"); job.send("left", path); step.writeText(path, "22"); job.send("left", path);
         """,
-        outcome="failed",
-        error="has changed since it was sent",
-        outputs=[],
+        outputs=[("left", "x", "1"), ("left", "x", "22")],
+    ),
+    Scenario(
+        "a payload that is rewritten between sends",
+        'job.send("left"); job.write_text("1"); job.send("left"); job.write_text("2"); job.send("right")',
+        'job.send("left"); job.writeText("1"); job.send("left"); job.writeText("2"); job.send("right");',
+        file=("again", "0"),
+        check=contents("0", "1", "2"),
     ),
     Scenario(
         "send to null",

@@ -3,11 +3,12 @@
 import base64
 
 import pytest
+from msgspec.structs import replace
 
 import forgery
 from flows import column, files_in, flow, submit, submit_file
 from forgery import TICKET, framed, reply
-from stepwell.protocol import Effect, Extras, Query, Ready, Results, Send, StepResult, Ticket
+from stepwell.protocol import Effect, Extras, Query, Ready, Results, Send, StepResult
 
 OWN = 2
 EMPTY = StepResult([], [], 0.0)
@@ -17,14 +18,19 @@ FORGERIES = {
     "out of turn": (framed(Ready({})), "out of turn"),
     "no steps": (framed(Results([])), "out of turn"),
     "too many steps": (framed(Results([EMPTY] * 3)), "more steps"),
-    "too many steps before a query": (framed(Query([EMPTY] * 3, None)), "more steps"),
+    "too many steps before a query": (framed(Query([EMPTY] * 3, "held", "")), "more steps"),
     "no word of its job": (framed(Results([EMPTY], worn_out=True)), "leaves out"),
     "a job that it has not asked for": (reply(OWN, Effect(1, "move", TICKET)), "not the step's to change"),
     "its own job twice": (reply(OWN, Effect(OWN, "move", TICKET)), "not the step's to change"),
-    "variables that are no object": (reply(OWN, ticket=Ticket(b"[1]", b"{}", 0)), "object"),
-    "variables that are no UTF-8": (reply(OWN, ticket=Ticket(b'{"a":"\xff"}', b"{}", 0)), "UTF-8"),
-    "variables without end": (reply(OWN, ticket=Ticket(b'{"a":' + b"[" * 5000, b"{}", 0)), "nested"),
-    "a priority past the limit": (reply(OWN, ticket=Ticket(b"{}", b"{}", 2**63)), "malformed"),
+    "variables that are no object": (reply(OWN, ticket=replace(TICKET, variables=b"[1]")), "object"),
+    "variables that are no UTF-8": (reply(OWN, ticket=replace(TICKET, variables=b'{"a":"\xff"}')), "UTF-8"),
+    "variables without end": (reply(OWN, ticket=replace(TICKET, variables=b'{"a":' + b"[" * 5000)), "nested"),
+    "a priority past the limit": (reply(OWN, ticket=replace(TICKET, priority=2**63)), "malformed"),
+    "an arrival that is no number": (reply(OWN, ticket=replace(TICKET, arrival=float("nan"))), "malformed"),
+    "a family past the limit": (reply(OWN, ticket=replace(TICKET, family=2**63)), "malformed"),
+    "a dataset that climbs": (reply(OWN, ticket=replace(TICKET, attachments="../../jobs.db")), "dataset"),
+    "a new dataset that climbs": (reply(OWN, extras=Extras(attachments={"../x": 7})), "malformed"),
+    "an element off its routes": (reply(OWN, sends=[Send("success", TICKET, target="work")]), "does not lead"),
     "a time that is no number": (reply(OWN, seconds=float("nan")), "malformed"),
     "a name that climbs": (reply(OWN, sends=[Send("success", TICKET, 7, b"../x")]), "cannot be the name"),
     "an output that is not there": (reply(OWN, sends=[Send("success", TICKET, 8)]), "cannot send"),
