@@ -9,13 +9,14 @@ from collections.abc import Callable, Coroutine, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from stepwell import values
 from stepwell.clock import Clock, VirtualClock
-from stepwell.engine import staffing
-from stepwell.engine.crew import Crew
+from stepwell.engine.deployments import Deployments
 from stepwell.engine.halts import Halts
-from stepwell.engine.lane import Lane, Notice
+from stepwell.engine.lane import Lane
 from stepwell.engine.ledger import Ledger
 from stepwell.engine.locks import Locks
+from stepwell.engine.observer import Notice, Observer
 from stepwell.engine.port import BehaviourLane
 from stepwell.engine.regions import Regions
 from stepwell.engine.script_lane import ScriptLane
@@ -24,33 +25,16 @@ from stepwell.flow.model import Flow, Overrides
 from stepwell.plugins import Plugins
 from stepwell.protocol import JobRecord
 from stepwell.store.database import Database
+from stepwell.store.topics import PROBLEM
 from stepwell.store.transaction import Event, Transaction
+
+__all__ = ["Engine", "Notice", "Observer", "Service"]
 
 Result = TypeVar("Result")
 
 _LONGEST_SLEEP = 1.0  # the wall clock may jump
-_IDLE_WORKERS_KEPT = 12
-_EXTRA_WORKER_IDLE_SECONDS = 60
 
-
-class Observer:
-    """Whoever started the engine hears of its progress through one of these."""
-
-    def started(self, flows: Sequence[Flow], waiting: int) -> None:
-        pass
-
-    def refused(self, flow: Flow, reason: FlowRefused) -> None:
-        """One of several flows cannot start."""
-
-    def committed(self, events: Sequence[Event]) -> None:
-        pass
-
-    def noticed(self, notice: Notice) -> None:
-        pass
-
-    def ticked(self, flow: str, element: str, error: str | None) -> None:
-        if error:
-            self.noticed(Notice("error", flow, element, error))
+Service = Callable[["Engine"], Coroutine[Any, Any, None]]  # runs on the engine's loop from its start to its stop
 
 
 class Engine:
@@ -62,6 +46,7 @@ class Engine:
         overrides: Overrides | None = None,
         clock: Clock | None = None,
         observer: Observer | None = None,
+        services: Sequence[Service] = (),
     ) -> None:
         self.flows = {flow.name: flow for flow in flows}
         self.database = database
@@ -72,13 +57,14 @@ class Engine:
         self.regions = Regions(database)
         self._woken = asyncio.Event()
         self.ledger = Ledger(database, self.clock, self._woken.set, self._on_commit, self._on_outside_change)
-        self._plugins = plugins
+        self.plugins = plugins
         self.observer = observer or Observer()
-        self._lanes: dict[tuple[str, str], Lane] = {}
+        self.deployments = Deployments(self)
+        self._lanes = self.deployments.lanes
         self.halts = Halts(self._lanes.values())
-        self._shared_turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._services = services
+        self._problems: dict[tuple[str, str, str], str] = {}
         self._watchers: dict[str, list[BehaviourLane]] = {}  # by flow, those that want to hear of its ended jobs
-        self._crews: list[Crew] = []
         self._wanting: dict[Lane, None] = {}  # in the order in which they have waited
         self._next_alarm = math.inf
         self._next_chores = 0.0
@@ -123,28 +109,51 @@ class Engine:
     def notify(self, notice: Notice) -> None:
         self.observer.noticed(notice)
 
+    def report(self, flow: str, element: str, problem: str | None, aspect: str = "", quietly: bool = False) -> None:
+        """Say once what keeps an element or a flow from working, and keep it where `status` finds it until it heals."""
+        if problem == self._problems.get(key := (flow, element, aspect)):
+            return
+        if problem is None:
+            del self._problems[key]
+        else:
+            self._problems[key] = problem
+        text = None if problem is None else values.as_text(problem).encode()
+        self.ledger.commit_later(lambda changes: changes.mark(PROBLEM, flow, element, aspect.encode(), text))
+        if not quietly:
+            self.notify(Notice("error" if problem else "info", flow, element, problem or "working again"))
+
+    def on_lanes_changed(self) -> None:
+        self.regions.reset(self._lanes.values())
+        self._watchers = {}
+        for lane in self._lanes.values():
+            if isinstance(lane, BehaviourLane) and lane.watches_ends:
+                self._watchers.setdefault(lane.flow.name, []).append(lane)
+        self.halts.refresh(self.database)
+
     async def _start(self) -> None:
-        self._commit_now(lambda _: self.ledger.throw_away(self.database.folder.abandoned()))
-        starting = asyncio.Semaphore(self.cores + 1)
-        flows_started = asyncio.ensure_future(_all(self._start_flow(flow, starting) for flow in self.flows.values()))
-        refusals = await self._committing_until(flows_started)
-        refused = {flow: reason for flow, reason in zip(list(self.flows), refusals, strict=True) if reason}
-        if refused and len(refused) == len(self.flows):
-            raise FlowRefused(list(refused.values()))
-        for name, reason in refused.items():
-            self.observer.refused(self.flows[name], reason)
-        self.regions.add(self._lanes.values())
-        self._commit_now(self._recover)
-        self._on_outside_change()
+        self.ledger.commit_later(self._clear_up)
+        self.ledger.flush()
+        flows = list(self.flows.values())
+        outcomes = await self._committing_until(asyncio.ensure_future(self.deployments.prepare(flows)))
+        refused = [(flow, each) for flow, each in zip(flows, outcomes, strict=True) if isinstance(each, FlowRefused)]
+        if refused and len(refused) == len(flows):
+            raise FlowRefused([reason for _, reason in refused])
+        for flow, reason in refused:
+            self.report(flow.name, "", str(reason), quietly=True)
+            self.observer.refused(flow, reason)
+        self.deployments.activate(each for each in outcomes if not isinstance(each, FlowRefused))
         queues = self.database.queues()
-        running = [flow for flow in self.flows.values() if flow.name not in refused]
-        self.observer.started(running, sum(queues.values()))
-        for (flow, element), count in queues.items():
-            if (flow, element) not in self._lanes and flow not in refused:
-                way_out = "put the element back" if flow in self.flows else f"if it was renamed, set `name: {flow}`"
-                self.notify(
-                    Notice("warning", flow, element, f"{count} jobs wait here, but no flow has this; {way_out}")
-                )
+        self.observer.started([each.flow for each in self.deployments.running.values()], sum(queues.values()))
+        self.deployments.warn_of_stranded_jobs(queues)
+        for service in self._services:
+            self.spawn(service(self), vital=False)
+
+    def _clear_up(self, changes: Transaction) -> None:
+        """After the host before this one."""
+        self.ledger.throw_away(self.database.folder.abandoned())
+        for flow, element in self.database.marked(PROBLEM):
+            for aspect in self.database.marks(PROBLEM, flow, element):
+                changes.mark(PROBLEM, flow, element, aspect, None)
 
     async def _committing_until(self, work: asyncio.Future[Result]) -> Result:
         work.add_done_callback(lambda _: self._woken.set())
@@ -157,56 +166,6 @@ class Engine:
                 self.ledger.flush()
         return work.result()
 
-    async def _start_flow(self, flow: Flow, starting: asyncio.Semaphore) -> FlowRefused | None:
-        async def hire(crew: Crew) -> FlowRefused | None:
-            try:
-                async with starting:
-                    await crew.hire()
-            except FlowRefused as reason:
-                return reason
-            self._trim_workers()
-            return None
-
-        try:
-            rosters = await asyncio.to_thread(
-                staffing.plan, flow, self.overrides, self._plugins, self.database.folder, self.flows.values()
-            )
-        except FlowRefused as reason:
-            return reason
-        in_host = [BehaviourLane(self, flow, flow.elements[name], each) for name, each in flow.behaviours.items()]
-        for lane in in_host:
-            await lane.start()
-        crews = [Crew(self, roster) for roster in rosters]
-        self._crews += crews
-        if reasons := [reason for reason in await _all(map(hire, crews)) if reason]:
-            await asyncio.gather(*(crew.close() for crew in crews))
-            return FlowRefused(reasons)
-        shared_turn = self._shared_turns[flow.shared_scope]
-        lanes: list[Lane] = [
-            ScriptLane(self, flow, setup, crew, shared_turn) for crew in crews for setup in crew.roster.elements
-        ]
-        self._lanes |= {(flow.name, lane.element.name): lane for lane in (*lanes, *in_host)}
-        if watchers := [lane for lane in in_host if lane.watches_ends]:
-            self._watchers[flow.name] = watchers
-        return None
-
-    def _recover(self, changes: Transaction) -> None:
-        for job in list(self.database.jobs("running")):
-            lane = self._lanes.get((job.flow, job.element))
-            if isinstance(lane, ScriptLane) and lane.reruns:
-                lane.run_again(changes, job)
-            elif isinstance(lane, ScriptLane):
-                lane.router.apply(changes, lane.interrupted(job, "the host stopped while the step ran"))
-        for (flow, element), lane in self._lanes.items():
-            for job in self.database.held(flow, element) if isinstance(lane, ScriptLane) and lane.arrives_again else ():
-                if job.due is None:
-                    job.status = "waiting"
-                    changes.save(job)
-
-    def _commit_now(self, change: Callable[[Transaction], object]) -> None:
-        self.ledger.commit_later(change)
-        self.ledger.flush()
-
     async def _serve(self, until_idle: bool) -> None:
         loop = asyncio.get_running_loop()
         while self._stop_requests < 2:
@@ -217,7 +176,9 @@ class Engine:
                 if time.monotonic() >= self._next_chores:
                     self._next_chores = time.monotonic() + _LONGEST_SLEEP
                     self.ledger.look_outside()  # also unasked, because a command may die before it rings
-                    self._trim_workers()
+                    self.deployments.trim_workers()
+                if self.deployments.is_handing_over:
+                    self.deployments.hand_over()
                 if not self._stop_requests:
                     self._ring_alarms()
                     self._dispatch()
@@ -269,7 +230,7 @@ class Engine:
                     started = True
 
     def _awaits_worker(self) -> bool:
-        return any(crew.hiring and not crew.workers for crew in self._crews)
+        return any(crew.hiring and not crew.workers for crew in self.deployments.crews)
 
     def _is_idle(self) -> bool:
         if any(lane.expects_jobs for lane in self._lanes.values()) or self.database.has_delayed_work():
@@ -281,14 +242,6 @@ class Engine:
         times = (lane.next_planned_time for lane in self._lanes.values())
         return min([self.ledger.next_due, *times])
 
-    def _trim_workers(self) -> None:
-        spare = [(worker, crew) for crew in self._crews for worker in crew.spare_workers()]
-        spare.sort(key=lambda pair: pair[0].idle_since, reverse=True)
-        for rank, (worker, crew) in enumerate(spare):
-            stale = len(crew.workers) > 1 and time.monotonic() - worker.idle_since > _EXTRA_WORKER_IDLE_SECONDS
-            if stale or rank >= _IDLE_WORKERS_KEPT:
-                crew.dismiss(worker, grace=2)
-
     def _on_commit(self, saved: Sequence[JobRecord], events: Sequence[Event]) -> None:
         for key in {(job.flow, job.element) for job in saved if job.status == "waiting" and job.due is None}:
             if lane := self._lanes.get(key):
@@ -297,7 +250,7 @@ class Engine:
         if self._watchers:
             self._tell_watchers(saved)
         if events:
-            self._plugins.announce(events)
+            self.plugins.announce(events)
             self.observer.committed(events)
 
     def _tell_watchers(self, saved: Sequence[JobRecord]) -> None:
@@ -319,6 +272,7 @@ class Engine:
         for lane in self._lanes.values():
             lane.may_have_jobs = True
             self.attend(lane)
+        for lane in self.deployments.all_lanes:
             if isinstance(lane, ScriptLane):
                 for run in lane.runs:
                     run.abandon_if_cancelled()
@@ -333,17 +287,6 @@ class Engine:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        await asyncio.gather(*(crew.close() for crew in self._crews))
-        for lane in self._lanes.values():
-            lane.close()
+        await self.deployments.close()
         # Threads that still move or delete files must end before another host may start.
         await asyncio.get_running_loop().shutdown_default_executor()
-
-
-async def _all(work: Iterable[Coroutine[Any, Any, FlowRefused | None]]) -> list[FlowRefused | None]:
-    """Like gather, but an exception waits for the others, so that no worker is left half started."""
-    results = await asyncio.gather(*work, return_exceptions=True)
-    for result in results:
-        if isinstance(result, BaseException) and not isinstance(result, FlowRefused):
-            raise result
-    return results  # type: ignore[return-value]

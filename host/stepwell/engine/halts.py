@@ -4,8 +4,8 @@ import math
 from collections.abc import Collection
 
 from stepwell.engine.lane import Lane
-from stepwell.operations import HALT
 from stepwell.store.database import Database
+from stepwell.store.topics import HALT
 from stepwell.store.transaction import Transaction
 
 

@@ -4,8 +4,10 @@ import asyncio
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Literal
 
+from stepwell.engine.observer import Notice
 from stepwell.engine.routing import Router
 from stepwell.flow.model import Element, Flow
 from stepwell.protocol import JobRecord, Level
@@ -13,16 +15,9 @@ from stepwell.protocol import JobRecord, Level
 if TYPE_CHECKING:
     from stepwell.engine.engine import Engine
 
+__all__ = ["Lane", "Notice", "Trouble"]
+
 _LONGEST_PAUSE = 30.0
-
-
-class Notice(NamedTuple):
-    """Something about an element rather than a job."""
-
-    level: Level
-    flow: str
-    element: str
-    message: str
 
 
 class Lane(ABC):
@@ -31,6 +26,7 @@ class Lane(ABC):
         self.flow = flow
         self.element = element
         self.router = Router(flow, element, engine.database, engine.clock.now)
+        self.state: Literal["new", "open", "ending", "closed"] = "new"
         self.halt_key = flow.halt_key(element.name)
         self.may_have_jobs = True
         self.opens = math.inf  # when the element's hours let the jobs that wait start
@@ -39,11 +35,22 @@ class Lane(ABC):
         self.timer_due = False
         self.expects_jobs = False
         self.halted_until: float | None = None  # by a script; infinite until an operator resumes
+        self.troubles: list[Trouble] = []
         self._taken: set[int] = set()
 
     @property
     def wants_turn(self) -> bool:
-        return (self.may_have_jobs or self.timer_due) and self.halted_until is None
+        return (self.may_have_jobs or self.timer_due) and self.halted_until is None and self.state == "open"
+
+    @property
+    @abstractmethod
+    def is_quiet(self) -> bool:
+        """Whether none of its work is under way."""
+
+    def open(self) -> None:
+        self.state, self.may_have_jobs = "open", True
+        self.engine.note_alarm(self.next_time)
+        self.engine.attend(self)
 
     @abstractmethod
     def start_work(self) -> bool:
@@ -123,30 +130,35 @@ class Lane(ABC):
     def notify(self, level: Level, message: str) -> None:
         self.engine.notify(Notice(level, self.flow.name, self.element.name, message))
 
-    def close(self) -> None:  # noqa: B027
-        pass
+    def close(self) -> None:
+        if self.state == "ending":
+            for trouble in self.troubles:
+                trouble.forget()
+        self.state = "closed"
 
 
 class Trouble:
     """Trouble that is no job's fault: say it once, pause for longer each time, and say when it is over."""
 
-    def __init__(self, lane: Lane) -> None:
+    def __init__(self, lane: Lane, aspect: str) -> None:
         self.pausing = False
         self._lane = lane
-        self._problem: str | None = None
+        self._report = partial(lane.engine.report, lane.flow.name, lane.element.name, aspect=aspect)
         self._pause = 0.0
+        lane.troubles.append(self)
 
     def suffer(self, problem: str) -> None:
-        if problem != self._problem:
-            self._lane.notify("error", problem)
-        self._problem, self.pausing = problem, True
+        self._report(problem)
+        self.pausing = True
         self._pause = min(self._pause * 2 or 0.5, _LONGEST_PAUSE)
         asyncio.get_running_loop().call_later(self._pause, self._try_again)
 
     def recover(self) -> None:
-        if self._problem:
-            self._lane.notify("info", "working again")
-        self._problem, self._pause = None, 0.0
+        self._report(None)
+        self._pause = 0.0
+
+    def forget(self) -> None:
+        self._report(None, quietly=True)
 
     def _try_again(self) -> None:
         self.pausing = False

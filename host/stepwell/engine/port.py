@@ -130,31 +130,41 @@ class BehaviourLane(Lane):
     def __init__(self, engine: "Engine", flow: Flow, element: Element, behaviour: Behaviour) -> None:
         super().__init__(engine, flow, element)
         self.timer_due = True
-        self._behaviour = behaviour
+        self.behaviour = behaviour
         self._port = Port(self)
         self._polling = self._handling = False
-        self._poll_trouble, self._job_trouble = Trouble(self), Trouble(self)
+        self._poll_trouble, self._job_trouble = Trouble(self, "intake"), Trouble(self, "jobs")
+        self._has_started = False
+
+    @property
+    def is_quiet(self) -> bool:
+        return not (self._polling or self._handling)
 
     @property
     def watches_ends(self) -> bool:
-        return type(self._behaviour).left is not Behaviour.left
+        return type(self.behaviour).left is not Behaviour.left
 
     def jobs_left(self, jobs: list[JobRecord]) -> None:
-        self._behaviour.left(jobs, self._port)
+        self.behaviour.left(jobs, self._port)
 
     async def start(self) -> None:
         try:
-            await self._behaviour.start(self._port)
+            await self._start_once()
         except (OSError, StepwellError) as error:
             _report(error, self._poll_trouble.suffer)
+
+    async def _start_once(self) -> None:
+        if not self._has_started:
+            await self.behaviour.start(self._port)
+            self._has_started = True
 
     def start_work(self) -> bool:
         if self.timer_due and not (self._polling or self._poll_trouble.pausing):
             self.timer_due, self._polling = False, True
             self.engine.spawn(self._poll())
             return True
-        if self.may_have_jobs and not (self._handling or self._job_trouble.pausing):
-            if jobs := self.take(self._behaviour.batch_size):
+        if self.may_have_jobs and self._has_started and not (self._handling or self._job_trouble.pausing):
+            if jobs := self.take(self.behaviour.batch_size):
                 self._handling = True
                 self.engine.spawn(self._handle(jobs))
             return bool(jobs)
@@ -164,7 +174,8 @@ class BehaviourLane(Lane):
         self.expects_jobs = False
         self.alarm = math.inf
         try:
-            if again := await self._behaviour.poll(self._port):
+            await self._start_once()
+            if again := await self.behaviour.poll(self._port):
                 self.expects_jobs = again.expects_jobs
                 self.set_alarm(again.time, again.can_wait)
             self._poll_trouble.recover()
@@ -176,7 +187,7 @@ class BehaviourLane(Lane):
 
     async def _handle(self, jobs: list[JobRecord]) -> None:
         try:
-            await self._behaviour.handle(jobs, self._port)
+            await self.behaviour.handle(jobs, self._port)
             self._job_trouble.recover()
         except (OSError, StepwellError) as error:
             _report(error, self._job_trouble.suffer)
@@ -184,7 +195,8 @@ class BehaviourLane(Lane):
         self.give_back(jobs)
 
     def close(self) -> None:
-        self._behaviour.close()
+        super().close()
+        self.behaviour.close()
 
 
 def _report(error: Exception, suffer: Callable[[str], None]) -> None:

@@ -17,7 +17,8 @@ class Regions:
         self._by_lock: defaultdict[str, list[tuple[Lane, Region]]] = defaultdict(list)
         self._waiting: set[Lane] = set()
 
-    def add(self, lanes: Iterable["Lane"]) -> None:
+    def reset(self, lanes: Iterable["Lane"]) -> None:
+        self._by_lock.clear()
         for lane in lanes:
             for region in lane.element.guards:
                 self._by_lock[region.lock.name].append((lane, region))

@@ -50,7 +50,11 @@ class ScriptLane(Lane):
         self._working = 0
         self._batch_size = 1
         self._interruptions: Counter[int] = Counter()
-        self._trouble = Trouble(self)
+        self._trouble = Trouble(self, "workers")
+
+    @property
+    def is_quiet(self) -> bool:
+        return not (self.runs or self._crew.hiring)
 
     def start_work(self) -> bool:
         engine, crew = self.engine, self._crew

@@ -13,7 +13,7 @@ from stepwell import scripts, values
 from stepwell.errors import ConfigurationError, Problem, ScriptError, StepwellError
 from stepwell.flow.model import Element, Flow, Overrides, ScriptWork, Secret
 from stepwell.plugins import Plugins
-from stepwell.protocol import ElementSetup, Link
+from stepwell.protocol import ElementSetup, Link, Script
 from stepwell.store.folder import StateFolder
 from stepwell_sandbox.policy import Grants, lies_in
 from stepwell_sandbox.process import code_grants
@@ -44,22 +44,25 @@ class Roster:
     withheld: Grants | None = None  # in a rehearsal, what the user has granted
 
     @property
+    def scripts(self) -> list[Script]:
+        return [script for each in self.elements for script in (each.script, *each.monitors)]
+
+    @property
     def uses_data_folder(self) -> bool:
-        return any(script.uses_data_folder for each in self.elements for script in (each.script, *each.monitors))
+        return any(script.uses_data_folder for script in self.scripts)
 
     @property
     def packages(self) -> list[str]:
         """Where the worker's code comes from."""
-        loaders = (script.loader for each in self.elements for script in (each.script, *each.monitors))
+        loaders = (script.loader for script in self.scripts)
         return sorted({"stepwell", *(re.split(r"[.:]", loader)[0] for loader in loaders)})
 
     @property
     def needs(self) -> Grants:
         """What the runtimes need on top of the user's grants."""
         needs = code_grants(self.packages)
-        for element in self.elements:
-            for script in (element.script, *element.monitors):
-                needs |= script.needs
+        for script in self.scripts:
+            needs |= script.needs
         return needs
 
 
@@ -90,11 +93,10 @@ def plan(
         key = grants, each.limits, each.workdir, runtimes, *mappings
         rosters.setdefault(key, Roster(flow, grants, each, secrets)).elements.append(setup)
 
-    setups_made = [setup for roster in rosters.values() for setup in roster.elements]
     code = [str(scripts.cache_folder())]
     if any(roster.grants.write for roster in rosters.values()):
         code += (os.path.realpath(file) for each in (flow, *others) for file in each.files)
-    code += (file for setup in setups_made for script in (setup.script, *setup.monitors) for file in script.files)
+    code += (file for roster in rosters.values() for script in roster.scripts for file in script.files)
     for roster in rosters.values():
         place = flow.elements[roster.elements[0].name].place
         reasons += (ConfigurationError(Problem(place, cause)) for cause in _bad_grants(roster, state.path, code))

@@ -89,7 +89,7 @@ class Behaviour:
         return ()
 
     async def start(self, port: "Port") -> None:
-        """Make ready what the flow's workers must find in place. Called once, before they start."""
+        """Called before all else. If it has `references`, that is before the flow's workers start."""
 
     async def poll(self, port: "Port") -> NextPoll | None:
         """Look for new jobs. Called at the start, at the time that it returns, and after `port.wake`."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from stepwell.errors import StepwellError
 from stepwell.files import durable, mounts
-from stepwell.operations import ASSUMPTION
+from stepwell.store.topics import ASSUMPTION
 from stepwell_sandbox.policy import lies_in
 
 if TYPE_CHECKING:
