@@ -23,6 +23,15 @@ class Runtime(ABC):
 
     name: str
     suffixes: tuple[str, ...] = ()
+    starter: Path | None = None  # the script that `stepwell new` begins with
+
+    def describe(self) -> str:
+        """For `doctor`: what runs the scripts here. Raise StepwellError with the way out if nothing can."""
+        return ""
+
+    def editor_files(self, plugins: Plugins) -> dict[str, bytes]:
+        """What an editor needs in a flow's folder to know the API, by file name."""
+        return {}
 
     def accepts(self, request: ScriptRequest) -> bool:
         return request.path.suffix.lower() in self.suffixes

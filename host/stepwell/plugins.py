@@ -38,6 +38,14 @@ class Plugins:
         except (Exception, SystemExit) as error:
             self._drop(name, error)
 
+    def loaded(self) -> dict[str, list[str]]:
+        """The hooks that each working plugin implements."""
+        _ = self.runtimes, self.dialects, self.loaders, self.element_kinds, self.commands  # these drop the broken ones
+        return {
+            name: [hook.name for hook in self._manager.get_hookcallers(plugin) or ()]
+            for name, plugin in self._manager.list_name_plugin()
+        }
+
     def _drop(self, name: str, error: BaseException) -> None:
         if self._manager.has_plugin(name):
             self._manager.unregister(name=name)
