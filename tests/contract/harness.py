@@ -8,6 +8,7 @@ A list of scenarios costs one worker and one compilation for each language:
 import json
 import re
 import textwrap
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,7 +22,6 @@ from stepwell.plugins import Plugins
 from stepwell.store.database import Database
 from stepwell.store.folder import StateFolder
 
-LANGUAGES = ("python", "javascript", "java")
 ROUTES = ("success", "left", "right")
 
 
@@ -56,23 +56,43 @@ class Result:
     family: list  # the scenario's jobs and their offspring, as `jobs --json` has them
 
 
-_FILES = {"python": "cases.py", "javascript": "cases.js", "java": "Cases.java"}
-_FRAMES = {  # the start of the file, the start and end of a case, and the end of the file
-    "python": (
+@dataclass(frozen=True)
+class Language:
+    name: str
+    file: str
+    frame: tuple  # the start of the file, the start and end of a case, and the end of the file
+    body: Callable[[Scenario], str]
+    marks: tuple = ()
+
+
+PYTHON = Language(
+    "python",
+    "cases.py",
+    (
         'def run(job, step):\n    case = job.get_note("case") or job.get("case")\n'
         '    job.set_note("case", case)\n    job.unset("case")\n    globals()[case](job, step)\n',
         "def {}(job, step):\n",
         "",
         "",
     ),
-    "javascript": (
+    lambda scenario: scenario.python,
+)
+JAVASCRIPT = Language(
+    "javascript",
+    "cases.js",
+    (
         'function run(job, step) {\n    const name = job.getNote("case") || job.get("case");\n'
         '    job.setNote("case", name);\n    job.unset("case");\n    return globalThis[name](job, step);\n}\n',
         "function {}(job, step) {{\n",
         "}\n",
         "",
     ),
-    "java": (
+    lambda scenario: scenario.javascript,
+)
+JAVA = Language(
+    "java",
+    "Cases.java",
+    (
         "import java.nio.file.*;\nimport java.util.*;\nimport stepwell.*;\n"
         "public class Cases implements Script {\n"
         "public void run(Job job, Step step) throws Exception {\n"
@@ -83,22 +103,24 @@ _FRAMES = {  # the start of the file, the start and end of a case, and the end o
         "}\n",
         "}\n",
     ),
-}
+    lambda scenario: scenario.java or scenario.javascript,
+    (pytest.mark.java,),
+)
 
 
-def contract_test(scenarios, **settings):
+def contract_test(scenarios, languages=(PYTHON, JAVASCRIPT, JAVA), **settings):
     """Make the test of these scenarios. `settings` are further keys of the element, such as `args`."""
     results = {}
 
     def result_of(language, scenario, tmp_path_factory):
         if language not in results:
             results[language] = None  # a flow that does not run is tried once
-            results[language] = run(Project(tmp_path_factory.mktemp(language)), language, scenarios, settings)
-        assert results[language], f"the {language} flow did not run; see the first failure"
+            results[language] = run(Project(tmp_path_factory.mktemp(language.name)), language, scenarios, settings)
+        assert results[language], f"the {language.name} flow did not run; see the first failure"
         return results[language][scenario.name]
 
     @pytest.mark.parametrize("scenario", scenarios, ids=lambda scenario: scenario.name)
-    @pytest.mark.parametrize("language", [*LANGUAGES[:2], pytest.param("java", marks=pytest.mark.java)])
+    @pytest.mark.parametrize("language", [pytest.param(each, id=each.name, marks=each.marks) for each in languages])
     def test(language, scenario, tmp_path_factory):
         __tracebackhide__ = True
         result = result_of(language, scenario, tmp_path_factory)
@@ -110,10 +132,11 @@ def contract_test(scenarios, **settings):
             assert scenario.error in result.error, result.error
         if scenario.check:
             scenario.check(result)
-        reference = result_of("python", scenario, tmp_path_factory)
+        reference = result_of(PYTHON, scenario, tmp_path_factory)
         for part in ("variables", "outputs", "log"):
             _expect(getattr(result, part), getattr(reference, part), f"{part}, compared with Python's")
 
+    test.scenarios, test.settings = scenarios, settings
     return test
 
 
@@ -126,8 +149,8 @@ def _expect(found, wanted, what):
 def run(project, language, scenarios, settings):
     """Return each scenario's Result by its name."""
     source, first_lines = _source(language, scenarios)
-    project.write(_FILES[language], source.encode())
-    element = {"script": _FILES[language], "parallel": 1, "to": {route: route for route in ROUTES}, **settings}
+    project.write(language.file, source.encode())
+    element = {"script": language.file, "parallel": 1, "to": {route: route for route in ROUTES}, **settings}
     elements = {"cases": element, **{route: {"deliver": f"out/{route}"} for route in ROUTES}}
     project.write("flow.yaml", json.dumps({"name": "contract", "elements": elements}))
     (flow,), ids = load_project(project.root, Plugins(pytest.fail)).flows, []
@@ -144,14 +167,13 @@ def run(project, language, scenarios, settings):
 
 
 def _source(language, scenarios):
-    text, opening, ending, end = _FRAMES[language]
+    text, opening, ending, end = language.frame
     text = text.replace("CASES", " ".join(f'case "case{n}" -> case{n}(job, step);' for n in range(len(scenarios))))
     first_lines = []
     for number, scenario in enumerate(scenarios):
-        body = getattr(scenario, language) or scenario.javascript
         text += opening.format(f"case{number}")
         first_lines.append(text.count("\n") + 1)
-        text += textwrap.indent(textwrap.dedent(body).strip(), "    ") + "\n" + ending
+        text += textwrap.indent(textwrap.dedent(language.body(scenario)).strip(), "    ") + "\n" + ending
     return text + end, first_lines
 
 
@@ -182,7 +204,7 @@ def _result(scenario, ids, first_line, events, jobs):
     steps = [event for event in events if event["id"] == ids[-1] and event["element"] == "cases"]
     delivered = [event for event in events if event["id"] in family and event["outcome"] == "delivered"]
     error = steps[-1]["detail"]
-    place = re.match(rf"(?:{'|'.join(_FILES.values())}):(\d+): ", error or "")
+    place = re.match(r"[Cc]ases\.\w+:(\d+): ", error or "")
     variables = family[ids[-1]]["variables"]
     log = [(entry["level"], entry["message"]) for step in steps for entry in step["log"]]
     return Result(
