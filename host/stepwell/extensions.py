@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,7 @@ from stepwell.errors import ConfigurationError, Problem, did_you_mean
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from stepwell.flow.model import Behaviour, Overrides, Project, ScriptRequest
+    from stepwell.flow.model import Behaviour, Flow, Overrides, Project, ScriptRequest
     from stepwell.plugins import Plugins
     from stepwell.protocol import Script
 
@@ -68,6 +68,17 @@ class Loader(ABC):
     @abstractmethod
     def load(self, path: Path, plugins: Plugins, overrides: Overrides) -> Project:
         """Report mistakes as the project's problems, all of them."""
+
+
+class Forecaster(ABC):
+    @abstractmethod
+    def calendar(
+        self, flow: Flow, element: str, year: int, overrides: Overrides, plugins: Plugins
+    ) -> Mapping[str, Any]:
+        """The days on which an element's monitors let a job run, as `calendar --json` has them.
+
+        Called in a thread of a running host. Raise StepwellError if they cannot be asked.
+        """
 
 
 class ElementKind(ABC):

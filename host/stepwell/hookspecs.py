@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     import click
 
-    from stepwell.extensions import Dialect, ElementKind, Loader, Runtime
+    from stepwell.extensions import Dialect, ElementKind, Forecaster, Loader, Runtime
     from stepwell.store.transaction import Event
 
 hookspec = pluggy.HookspecMarker("stepwell")
@@ -40,6 +40,11 @@ class Hooks:
     @hookspec
     def stepwell_element_kinds(self) -> Iterable[ElementKind]:
         """Elements for `flow.yaml` that run in the host."""
+        return ()
+
+    @hookspec
+    def stepwell_forecasters(self) -> Iterable[Forecaster]:
+        """What the console asks for a monitor's calendar."""
         return ()
 
     @hookspec

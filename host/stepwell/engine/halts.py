@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from stepwell.engine.lane import Lane
 from stepwell.store.database import Database
-from stepwell.store.topics import HALT
+from stepwell.store.topics import HALT, PAUSED
 from stepwell.store.transaction import Transaction
 
 
@@ -19,7 +19,7 @@ class Halts:
             return
         for member in (each for each in self._lanes if each.halt_key == lane.halt_key):
             member.halt(max(changes.now + seconds, member.halted_until or 0))
-        lane.notify("error", f"halted for {seconds:g} s: {reason}")
+        lane.engine.report(lane.flow.name, lane.element.name, f"halted for {seconds:g} s: {reason}", HALT)
 
     def set(self, changes: Transaction, key: tuple[str, str], reason: str | None) -> None:
         """Halt until further notice, or with no reason resume."""
@@ -31,7 +31,9 @@ class Halts:
         for lane in self._lanes:
             if lane.halt_key in halted and lane.halted_until != math.inf:
                 lane.halt(math.inf)
-                lane.notify("error", f"halted until `stepwell resume`: {halted[lane.halt_key].decode()}")
+                reason = halted[lane.halt_key].decode()
+                lane.notify("info" if reason == PAUSED else "error", f"halted until `stepwell resume`: {reason}")
             elif lane.halt_key not in halted and lane.halted_until == math.inf:
                 lane.halted_until = None
+                lane.notify("info", "resumed")
                 lane.engine.attend(lane)

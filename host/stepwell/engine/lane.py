@@ -11,6 +11,7 @@ from stepwell.engine.observer import Notice
 from stepwell.engine.routing import Router
 from stepwell.flow.model import Element, Flow
 from stepwell.protocol import JobRecord, Level
+from stepwell.store.topics import HALT
 
 if TYPE_CHECKING:
     from stepwell.engine.engine import Engine
@@ -107,6 +108,7 @@ class Lane(ABC):
     def ring(self, now: float) -> None:
         if self.halted_until is not None and self.halted_until <= now:
             self.halted_until = None
+            self.engine.report(self.flow.name, self.element.name, None, HALT, quietly=True)
         if self.opens <= now:
             self.opens, self.may_have_jobs = math.inf, True
         if self.alarm <= now:

@@ -84,6 +84,14 @@ class Behaviour:
     stays_inside = False  # it touches nothing but the state, so a rehearsal may run it
     references: tuple[str, ...] = ()  # folders whose files its jobs refer to, which the flow's scripts may read
 
+    def summary(self, flow: "Flow") -> str:
+        """What it does, in a few words for an operator."""
+        return ""
+
+    def next_start(self, after: float) -> float | None:
+        """When it will next make a job, if that is known. Called from any thread, running or not."""
+        return None
+
     def check(self, flow: "Flow") -> Iterable[str]:
         """What is wrong with this element in that flow. Touch nothing."""
         return ()
@@ -183,6 +191,10 @@ class Flow:
     def halt_key(self, element: str) -> tuple[str, str]:
         group = self.elements[element].group
         return (self.name, element) if group is None else ("", group)
+
+    def shorten(self, path: str) -> str:
+        """Relative to the flow's folder, if it lies there."""
+        return path.removeprefix(f"{self.folder.resolve()}/")
 
     @property
     def first(self) -> str:

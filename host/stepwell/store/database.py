@@ -44,12 +44,15 @@ class Database:
         self.folder = folder
         with self.explaining_errors():
             folder.create()
-            self.connection = sqlite3.connect(folder.database, timeout=_BUSY_SECONDS, isolation_level=None)
+            self.connection = sqlite3.connect(  # a pool may lend it to one thread after another
+                folder.database, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
             for pragma in (
                 "journal_mode = WAL",
                 f"synchronous = {'FULL' if durable else 'OFF'}",
                 "temp_store = MEMORY",
                 "cache_size = -16000",
+                "journal_size_limit = 67108864",  # a log that a large submit or a backup has swollen shrinks again
             ):
                 self.connection.execute(f"PRAGMA {pragma}")
             self._migrate()

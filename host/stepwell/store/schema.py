@@ -35,6 +35,7 @@ MIGRATIONS: list[list[str]] = [
         "CREATE INDEX timers ON jobs (due) WHERE due IS NOT NULL",
         """CREATE INDEX standing ON jobs (status, flow, element)
             WHERE status = 'running' OR status = 'held' OR status = 'failed'""",
+        "CREATE INDEX finished ON jobs (flow, element, updated) WHERE status = 'done'",
         "CREATE INDEX families ON jobs (family) WHERE family IS NOT NULL",
         """CREATE TABLE attachments (  -- a file goes when its last row does
             flow TEXT NOT NULL,

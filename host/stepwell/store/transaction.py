@@ -11,6 +11,7 @@ from stepwell import names
 from stepwell.protocol import JobRecord, LogEntry, Ticket
 from stepwell.store.database import Database
 
+FAILURES = ("failed", "retry")  # outcomes
 _COLUMNS = JobRecord.__struct_fields__
 _INSERT = f"INSERT INTO jobs VALUES ({', '.join('?' * len(_COLUMNS))})"
 _UPDATE = "UPDATE jobs SET {} WHERE id = ?1".format(
@@ -111,6 +112,13 @@ class Transaction:
             self._execute("DELETE FROM attachments WHERE flow = ? AND name = ? AND job = ?", (job.flow, name, job.id))
             self._maybe_unused.add((job.flow, name))
 
+    def forget(self, job: JobRecord) -> None:
+        """Delete a job with its trail, log and files."""
+        self.give_payload(job, None)
+        self.give_attachments(job, "")
+        for rows in ("jobs WHERE id", "trail WHERE job", "logs WHERE job"):
+            self._execute(f"DELETE FROM {rows} = ?", (job.id,))
+
     def store_attachment(self, flow: str, name: str, path: str) -> None:
         """It stays for as long as a job has it."""
         self._promise(path, f"{self._database.folder.payloads(flow)}/{name}")
@@ -159,10 +167,8 @@ class Transaction:
             "INSERT INTO trail VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             [(e.job.id, e.version, e.time, e.element, e.outcome, e.route, e.detail, e.seconds) for e in self.events],
         )
-        many(
-            "INSERT INTO logs VALUES (?, ?, ?)",
-            [(e.job.id, e.version, msgspec.json.encode(e.log)) for e in self.events if e.log],
-        )
+        told = (e for e in self.events if e.log or e.outcome in FAILURES)  # their row ids order the log of all jobs
+        many("INSERT INTO logs VALUES (?, ?, ?)", [(e.job.id, e.version, msgspec.json.encode(e.log)) for e in told])
 
     def flush_and_forget(self) -> None:
         """Keeps the memory of a long transaction flat, where nobody listens for its events."""

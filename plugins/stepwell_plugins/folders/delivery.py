@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from stepwell import names
 from stepwell.files import durable, mounts, trees
-from stepwell.flow.model import Behaviour
+from stepwell.flow.model import Behaviour, Flow
 from stepwell.protocol import JobRecord
 from stepwell.store.transaction import Transaction
 from stepwell_plugins.folders.location import reach
@@ -48,6 +48,9 @@ class Delivery(Behaviour):
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self._can_rename = True
+
+    def summary(self, flow: Flow) -> str:
+        return f"delivers to {flow.shorten(self.folder)}/"
 
     async def start(self, port: "Port") -> None:
         # Copies are staged in a folder of their own: if that is gone too, someone else removed them.

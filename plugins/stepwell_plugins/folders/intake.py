@@ -54,6 +54,9 @@ class Intake(Behaviour):
         self._complaints: dict[str, str] = {}
         self._next_scan = 0.0
 
+    def summary(self, flow: Flow) -> str:
+        return f"watches {flow.shorten(self.folder)}/"
+
     def check(self, flow: Flow) -> Iterator[str]:
         kept = {os.path.realpath(flow.folder): "the flow itself"}
         for element in flow.elements.values():
