@@ -1,0 +1,200 @@
+"""Runs a legacy script in the worker: its globals, its entry points and its execution mode."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib.resources import files
+from types import SimpleNamespace
+from typing import NoReturn
+
+import msgspec
+
+from stepwell import Job, Step
+from stepwell.api.connection import Connection
+from stepwell.errors import ScriptError
+from stepwell.metadata.prefixes import PrefixMap
+from stepwell.protocol import Entry, Script
+from stepwell.worker import Environment, Program
+from stepwell_plugins.javascript.context import Context
+from stepwell_plugins.switch import REFUSED_CLASSES
+from stepwell_plugins.switch.classes.disk import Disk
+from stepwell_plugins.switch.classes.element import SLEEPS, PropertyReader, Switch
+from stepwell_plugins.switch.classes.files import FileClass
+from stepwell_plugins.switch.classes.folders import DirClass
+from stepwell_plugins.switch.classes.processes import ProcessClass
+from stepwell_plugins.switch.classes.statistics import FileStatistics
+from stepwell_plugins.switch.classes.text import ByteArray
+from stepwell_plugins.switch.classes.web import HTTPClass
+from stepwell_plugins.switch.declaration import Declaration
+from stepwell_plugins.switch.language.tokens import LegacySyntaxError
+from stepwell_plugins.switch.language.translator import mend_pattern, translate_evaluated
+
+_ENTRY_POINTS: dict[Entry, str] = {"run": "jobArrived", "tick": "timerFired"}
+_OTHER_ENTRY_POINTS = (
+    "isPropertyValid",
+    "isConnectionPropertyValid",
+    "initializeProcessing",
+    "finalizeProcessing",
+    "cleanupAfterAbort",
+)
+
+
+class SwitchProgram(Program):
+    def __init__(self, script: Script, environment: Environment) -> None:
+        element = next((each for each in environment.setup.elements if each.script is script), None)
+        if element is None:
+            raise ScriptError(f"{script.name}: a Switch script cannot be a monitor")
+        declaration = msgspec.convert(script.options["declaration"], Declaration)
+        self.serial = declaration.mode == "persistent"
+        self._name = script.name
+        self._environment = environment
+        self._is_initialized = self._was_aborted = False
+        self._disk = Disk(environment)
+        self._context = Context(environment, script.name)
+        try:
+            interval = script.options["default_interval"]
+            self._switch = Switch(environment, self._disk, element, declaration, interval, self._evaluate_expression)
+            self._connections = [(each, self._switch._reader_of(each)) for each in self._switch.getOutConnections()]
+        except ValueError as error:
+            raise ScriptError(f"{script.name}: in the `args` of '{element.name}': {error}") from None
+        self._furnish()
+        for source in script.sources:
+            self._context.load(source)
+        with self._invocation(None):
+            self._start()
+            names = (*_ENTRY_POINTS.values(), *_OTHER_ENTRY_POINTS)
+            self._defined = {name for name in names if self._context.evaluate(f"typeof {name}") == "function"}
+            self.entries = {entry for entry, name in _ENTRY_POINTS.items() if name in self._defined}
+            if not self.entries:
+                raise ScriptError(f"{script.name}: it defines neither jobArrived(s, job) nor timerFired(s)")
+            self._validate(static=True)
+        for tag, setting in self._switch._properties.with_validation("Standard"):
+            if not any(setting.values):
+                environment.log("warning", f"property '{tag}' has no value; give it one under `args:`")
+
+    def call(self, entry: Entry, step: Step) -> None:
+        with self._invocation(step):
+            if not self.serial:
+                self._start()
+            elif not self._initialize():
+                self._switch.failProcess("initializeProcessing returned false")
+                return
+            try:
+                self._validate(static=False)
+                self._enter(_ENTRY_POINTS[entry], *filter(None, [step.job]))
+            except ScriptError:
+                if self._switch._wakes_after is None:
+                    raise
+            finally:
+                self._was_aborted = self._environment.is_overdue()
+            self._conclude(step)
+
+    def close(self) -> None:
+        with self._invocation(None):
+            self._finalize("cleanupAfterAbort" if self._was_aborted else "finalizeProcessing")
+
+    def _furnish(self) -> None:
+        context, disk, switch = self._context, self._disk, self._switch
+        context.functions |= {"translate": _translate, "mendPattern": mend_pattern}
+        classes = {
+            "File": FileClass(disk),
+            "Dir": DirClass(disk),
+            "Process": ProcessClass(disk),
+            "HTTP": HTTPClass(disk),
+            "FileStatistics": partial(FileStatistics, disk),
+            "Document": partial(_document, disk),
+            "ByteArray": ByteArray,
+            "Map": lambda: PrefixMap(),
+            **{name: partial(_refuse, cause) for name, cause in REFUSED_CLASSES.items()},
+        }
+        hidden = SimpleNamespace(
+            path=disk.for_others,
+            step=lambda: switch._step,
+            propertiesOf=switch._reader_of,
+            propertyFunctions=[name for name in vars(PropertyReader) if not name.startswith("_")],
+        )
+        own = files(__package__)
+        context.evaluate(own.joinpath("language/language.js").read_text())
+        context.evaluate(own.joinpath("language/builtins.js").read_text())
+        context.evaluate(f"{own.joinpath('api.js').read_text()}(...{context.expression_for([switch, hidden])})")
+        context.evaluate(f"void Object.assign(globalThis, {context.expression_for(classes)})")
+
+    @contextmanager
+    def _invocation(self, step: Step | None) -> Iterator[None]:
+        self._switch._begin(step)
+        try:
+            yield
+        finally:
+            self._switch._begin(None)
+            self._context.bridge.release()
+            self._disk.finish()
+
+    def _start(self) -> None:
+        self._context.evaluate("__switch.placed(__switch.start)")
+
+    def _enter(self, name: str, *arguments: object) -> bool:
+        return bool(self._context.evaluate(f"__switch.enter(...{self._context.expression_for([name, *arguments])})"))
+
+    def _evaluate_expression(self, program: str, job: Job | None) -> object:
+        return self._context.evaluate(f"__switch.expression(...{self._context.expression_for([program, job])})")
+
+    def _validate(self, static: bool) -> None:
+        """What never changes is checked at the start, and the rest ahead of each job."""
+        if not static and not self._switch._running_step().job:
+            return
+        if "isPropertyValid" in self._defined:
+            self._validate_each("isPropertyValid", self._switch, static)
+        if "isConnectionPropertyValid" in self._defined:
+            for connection, reader in self._connections:
+                self._validate_each("isConnectionPropertyValid", reader, static, connection)
+
+    def _validate_each(self, name: str, reader: PropertyReader, static: bool, *connection: Connection) -> None:
+        log = self._environment.logger._entries
+        for tag, setting in reader._properties.with_validation("Custom"):
+            if setting.is_static != static:
+                continue
+            logged, value = len(log), reader.getPropertyValue(tag)
+            if not self._enter(name, *connection, tag, value):
+                reasons = "".join(f": {entry.message}" for entry in log[logged:] if entry.level == "error")
+                raise ScriptError(f"{self._name}: {name} refuses '{value}' for property '{tag}'{reasons}")
+
+    def _initialize(self) -> bool:
+        if not self._is_initialized:
+            self._is_initialized = "initializeProcessing" not in self._defined or self._enter("initializeProcessing")
+        return self._is_initialized
+
+    def _finalize(self, name: str = "finalizeProcessing") -> None:
+        was_initialized, self._is_initialized = self._is_initialized, False
+        if was_initialized and name in self._defined:
+            self._enter(name)
+
+    def _conclude(self, step: Step) -> None:
+        switch = self._switch
+        if switch._wakes_after is not None:
+            step._start_over()
+            assert step.job
+            step.job.set_note(SLEEPS, [step.key, switch._sleeps])
+            step.job.hold(switch._wakes_after)
+            return
+        for path, job in self._disk.removed.items():
+            if job is None or job._error is None:
+                step._remove_after_commit(path)
+        if any(job._fate in ("retry", "stay") for job in step._jobs()):
+            self._finalize()  # so that the next attempt starts with its resources made anew
+
+
+def _translate(text: str) -> str:
+    try:
+        return translate_evaluated(text)
+    except LegacySyntaxError as error:
+        raise ValueError(f"{error.cause} (line {error.line} of the text given to eval)") from None
+
+
+def _document(disk: Disk, *arguments: object) -> object:
+    from stepwell_plugins.switch.classes.documents import Document
+
+    return Document(disk, *arguments)
+
+
+def _refuse(cause: str, *_: object) -> NoReturn:
+    raise ValueError(cause)
