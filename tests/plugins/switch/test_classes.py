@@ -1,5 +1,7 @@
 """File, Dir, Document, FileStatistics, Process and HTTP, and the file functions of `s`."""
 
+# ruff: noqa: E501
+
 import http.server
 import json
 import shutil

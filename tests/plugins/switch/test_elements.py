@@ -1,8 +1,17 @@
 """Entry points, execution modes and `s`."""
 
+# ruff: noqa: E501
+
+from itertools import pairwise
+
 import pytest
 
 from project import messages, wait_until
+from stepwell import scripts
+from stepwell.cli import plugins
+from stepwell.errors import Place
+from stepwell.flow.model import ScriptRequest
+from stepwell_plugins.switch.plugin import SwitchDialect
 
 PROPERTIES = """
 <Size Default="A4" Type="enum:A4;A3" Validation="Standard" Editor="inline"/>
@@ -127,7 +136,7 @@ def test_a_serialized_group_runs_one_step_at_a_time(project, declaration):
     project.cli("submit", ".", project.write("x", "x"), project.write("y", "y"))
     spans = sorted((job["variables"]["from"], job["variables"]["to"]) for job in project.run() if job["variables"])
     assert len(spans) == 4
-    assert all(earlier[1] <= later[0] for earlier, later in zip(spans, spans[1:], strict=False))
+    assert all(earlier[1] <= later[0] for earlier, later in pairwise(spans))
 
 
 def test_persistent_mode_brackets_a_retry_and_the_run(project):
@@ -256,4 +265,6 @@ def test_a_library_shares_its_names(project):
 
 def test_check_names_what_may_differ(project):
     flow(project, "function jobArrived(s, job) {\n if (s) { var r = 1; }\n s.log(1, r);\n}")
-    assert "s.js:3: warning: `r` is used outside the block" in project.cli("check", ".").output
+    request = ScriptRequest("s.js", project.root, Place("flow.yaml"))
+    (problem,) = SwitchDialect().inspect(scripts.runtime_for(request, plugins()).prepare(request, plugins()), request)
+    assert str(problem).startswith("s.js:3: warning: `r` is used outside the block")

@@ -44,7 +44,8 @@ def test_a_package_that_zipfile_refuses_runs(project, declared):
 
 
 def test_a_package_in_a_flow(project, declared):
-    manifest = """<Manifest><ScriptProgramFiles><ScriptProgramFile ScriptLanguage="NodeJSScript">main.js</ScriptProgramFile>
+    manifest = """<Manifest><ScriptProgramFiles>
+        <ScriptProgramFile ScriptLanguage="NodeJSScript">main.js</ScriptProgramFile>
         <ScriptProgramFile ScriptLanguage="JavaScript">x.js</ScriptProgramFile></ScriptProgramFiles></Manifest>"""
     project.write("S.SSCRIPT", package({"main.js": "", "x.js": PROGRAM, "x.xml": declared, "manifest.xml": manifest}))
     project.write("flow.yaml", "elements:\n  sort: {script: S.SSCRIPT, to: {warning: out}}\n  out: {deliver: out}")
