@@ -56,7 +56,7 @@ class Result:
     family: list  # the scenario's jobs and their offspring, as `jobs --json` has them
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Language:
     name: str
     file: str
