@@ -7,10 +7,9 @@ from itertools import pairwise
 import pytest
 
 from project import messages, wait_until
-from stepwell import scripts
-from stepwell.cli import plugins
 from stepwell.errors import Place
 from stepwell.flow.model import ScriptRequest
+from stepwell_plugins.javascript.plugin import JavaScriptRuntime
 from stepwell_plugins.switch.plugin import SwitchDialect
 
 PROPERTIES = """
@@ -266,5 +265,5 @@ def test_a_library_shares_its_names(project):
 def test_check_names_what_may_differ(project):
     flow(project, "function jobArrived(s, job) {\n if (s) { var r = 1; }\n s.log(1, r);\n}")
     request = ScriptRequest("s.js", project.root, Place("flow.yaml"))
-    (problem,) = SwitchDialect().inspect(scripts.runtime_for(request, plugins()).prepare(request, plugins()), request)
+    (problem,) = SwitchDialect().inspect(JavaScriptRuntime().prepare(request, None), request)
     assert str(problem).startswith("s.js:3: warning: `r` is used outside the block")
