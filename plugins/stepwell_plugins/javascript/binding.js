@@ -4,6 +4,7 @@
   const callPython = globalThis.call_python;
   const HANDLE = Symbol("handle");
   const RealDate = Date;
+  const globalEval = eval;
   const { isArray } = Array;
   const { stringify } = JSON;
   const classes = {};
@@ -141,6 +142,9 @@
         return "pending";
       },
       settled: () => pending,
+      serve() {
+        for (let result, code; (code = unwrap(callPython("next_call", result))) !== null; ) result = globalEval(code);
+      },
     },
   });
 })

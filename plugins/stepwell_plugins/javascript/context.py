@@ -16,9 +16,11 @@ from stepwell.errors import ScriptError
 from stepwell.protocol import MAX_VALUE_DEPTH, Source
 from stepwell.worker import Environment
 from stepwell_plugins.javascript.proxies import Proxies
+from stepwell_plugins.javascript.standby import Standby
 
 # dukpy gives all code one file name, so each source gets lines of its own; ours come first.
 _OWN_LINES = 5000
+ASYNCHRONOUS = re.compile(r"\b(async|Promise|queueMicrotask|import|fromAsync)\b")
 _FRAME = re.compile(r"^ +at .*<dukpy>:(\d+)", re.MULTILINE)
 
 
@@ -35,12 +37,16 @@ class Context:
         self._starts = [_OWN_LINES + 1]
         self._clock_shift = 0.0
         self._proxies: Proxies | None = None
+        self._standby = Standby(lambda: self._run("__stepwell.serve()"))
+        self.functions["next_call"] = self._standby.next_call
+        self.uses_promises = False  # dukpy settles them only when an evaluation ends
         self.evaluate(f"{_binding()}, {str(bool(environment.clock_shift)).lower()})")
 
     def load(self, source: Source) -> None:
         """Run a user's source as a global script."""
         start = self._starts[-1]
         self._sources.append(source)
+        self.uses_promises |= bool(ASYNCHRONOUS.search(source.text))
         self._starts.append(start + len(source.text.splitlines()) + 1)
         text = "//" + source.text if source.text.startswith("#!") else source.text
         self.evaluate("\n" * (start - 1) + text + "\n;undefined")
@@ -57,17 +63,26 @@ class Context:
             self.evaluate(f"Object.assign(__stepwell, {_own_code('proxies.js')}(__stepwell)); undefined")
         return f"__stepwell.receive({values.encode(self._proxies.send(value)).decode()})"
 
+    def call(self, expression: str) -> Any:
+        """As `evaluate`, for an expression that runs at every step. It is much quicker."""
+        is_quick = not (self.uses_promises or self._standby.is_serving)
+        return self._guarded(self._standby.call if is_quick else self._run, expression)
+
     def evaluate(self, code: str) -> Any:
         """Run code of our own, and return its JSON value. Raise ScriptError with the user's line."""
+        return self._guarded(self._run, code)
+
+    def _guarded(self, run: Callable[[str], Any], code: str) -> Any:
         try:
             if self._clock_shift != self._environment.clock_shift and self._sources:
                 self._clock_shift = self._environment.clock_shift
-                self._run(f"__stepwell.shiftClock({self._clock_shift})")
-            return self._run(code)
+                run(f"__stepwell.shiftClock({self._clock_shift})")
+            return run(code)
         except _dukpy.JSRuntimeError as error:
             raise ScriptError(self._explain(str(error))) from None
 
     def _run(self, code: str) -> Any:
+        self._standby.end()
         result = _dukpy.eval_string(self, code.encode(), b"{}", False, "<dukpy>")
         return None if result is None else values.decode(result)
 

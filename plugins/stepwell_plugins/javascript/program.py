@@ -19,7 +19,7 @@ class JavaScriptProgram(Program):
         ok = "undefined" if entry != "after" else "false" if step.outcome.is_failed() else "true"
         try:
             handles = f"{bridge.handle_for(step.job)},{bridge.handle_for(step)}"
-            result = self.context.evaluate(f"__stepwell.enter({entry},{handles},{ok})")
+            result = self.context.call(f"__stepwell.enter({entry},{handles},{ok})")
             if result == "pending" and (result := self.context.evaluate("__stepwell.settled()")) == "pending":
                 raise ScriptError(f"{self._name}: {entry} awaits something that never happens")
         finally:
