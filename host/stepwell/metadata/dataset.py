@@ -201,7 +201,14 @@ class Dataset(Queries):
         return Location(content.data, path, namespaces_in(prefixes, content.prefixes))
 
     def _find(self, path: str, prefixes: PrefixMap | None) -> "Property | None":
-        return self._locate(path, prefixes).find()
+        from stepwell.metadata.xmp.paths import UnknownPrefix
+
+        try:
+            return self._locate(path, prefixes).find()
+        except UnknownPrefix:
+            if prefixes is None:  # a file declares a prefix only if it has such a property
+                return None
+            raise
 
     def _change(self, path: str, prefixes: PrefixMap | None) -> "Location":
         if reason := self._backing.why_read_only():

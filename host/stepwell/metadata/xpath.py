@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 from lxml import etree
 
-MAX_XML_BYTES = 64 << 20
+from stepwell.metadata.limits import check_size
 
 # A document, an element, a comment, or the text that lxml returns for an attribute or a text node.
 Node: TypeAlias = Any
@@ -19,11 +19,6 @@ def read(path: str) -> Node:
     with open(path, "rb") as file:
         check_size(os.fstat(file.fileno()).st_size, os.path.basename(path))
         return parse(file.read(), os.path.basename(path))
-
-
-def check_size(size: int, name: str) -> None:
-    if size > MAX_XML_BYTES:
-        raise ValueError(f"{name}: the XML exceeds the limit of {MAX_XML_BYTES >> 20} MiB")
 
 
 def parse(content: bytes, name: str) -> Node:

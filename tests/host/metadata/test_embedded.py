@@ -1,6 +1,7 @@
 import io
 import os
 import shutil
+import zlib
 from contextlib import suppress
 from datetime import datetime
 
@@ -270,15 +271,28 @@ def sign(document):
     [
         (pdf(PACKET, prepare=sign), "is signed"),
         (pdf(PACKET, encryption=pikepdf.Encryption("o", "", allow=pikepdf.Permissions(modify_other=False))), "forbid"),
+        (pdf(PACKET)[:-30], "cut short"),
         (b"%!PS-Adobe-3.0 EPSF-3.0\n" + PACKET, "only in PDF, JPEG, TIFF and PNG"),
     ],
-    ids=["signed", "restricted", "eps"],
+    ids=["signed", "restricted", "truncated", "eps"],
 )
 def test_what_cannot_be_written_can_be_read(payload, content, reason):
     dataset = payload.open(content)
     assert (dataset.get_string("xmp:Label"), dataset.is_writable()) == ("proof", False)
     with pytest.raises(ValueError, match=reason):
         dataset.set_string("xmp:Label", None, "x")
+
+
+def test_compressed_xmp_is_inflated_only_up_to_the_limit(payload):
+    def with_xmp(content):
+        def prepare(document):
+            document.Root.Metadata = document.make_stream(zlib.compress(content, 1), Filter=pikepdf.Name.FlateDecode)
+
+        return payload.open(pdf(prepare=prepare))
+
+    assert with_xmp(PACKET).get_string("xmp:Label") == "proof"
+    with pytest.raises(ValueError, match="exceeds the limit of 64 MiB"):
+        with_xmp(b"<" * (65 << 20)).get_string("xmp:Label")
 
 
 @pytest.mark.parametrize("content", [b"", b"plain text", b"about <x:xmpmeta> and </x:xmpmeta>", b"see %PDF-1.4"])

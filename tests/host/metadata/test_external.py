@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from print_files import PACKET, xmp
-from stepwell.metadata import xpath
+from stepwell.metadata import limits
 from stepwell.metadata.dataset import Dataset
 
 ORDER = """<?xml version="1.0"?>
@@ -122,7 +122,7 @@ def test_limits(dataset, monkeypatch):
     assert not dataset("<a>" * 5000 + "</a>" * 5000).has_valid_data()
     with pytest.raises(ValueError, match="nested more than 50 deep"):
         dataset(xmp('<dc:a rdf:parseType="Resource">' * 60 + "</dc:a>" * 60), "XMP").get_string("dc:a")
-    monkeypatch.setattr(xpath, "MAX_XML_BYTES", 10)
+    monkeypatch.setattr(limits, "MAX_XML_BYTES", 10)
     with pytest.raises(ValueError, match="exceeds the limit"):
         dataset(ORDER).eval_to_string("/")
 
@@ -156,6 +156,7 @@ def test_jdf_reads_one_node_by_type(dataset):
         ("dc:subject", None),
         ("dc:subject[3]", None),
         ("shop:order", None),
+        ("undeclared:order", None),
         ("xmp:Label/xmp:Label", None),
     ],
 )
@@ -192,7 +193,12 @@ def test_a_language_is_chosen_exactly_then_by_family_then_by_default(dataset):
         ("XML", ORDER, lambda d: d.get_string("a"), "XML has no XMP properties; use evalToString"),
         ("XMP", PACKET, lambda d: d.set_string("xmp:Label", None, "x"), "only an embedded dataset"),
         ("XMP", PACKET, lambda d: d.get_string("Label"), "not an XMP path"),
-        ("XMP", PACKET, lambda d: d.get_string("dcc:title"), "has no namespace; did you mean 'dc'"),
+        (
+            "XMP",
+            PACKET,
+            lambda d: d.get_string("dcc:title", d.create_default_map()),
+            "has no namespace; did you mean 'dc'",
+        ),
         ("XMP", ORDER, lambda d: d.get_string("dc:title"), "data.xml: not XMP"),
         ("XML", ORDER, lambda d: d.eval_to_nodes("1"), "gives a value, not nodes"),
     ],

@@ -1,5 +1,6 @@
 """The file formats whose structure we know, told apart by content and never by name."""
 
+import logging
 import os
 import struct
 import zlib
@@ -9,9 +10,12 @@ from copy import deepcopy
 from importlib import import_module
 from typing import BinaryIO, NamedTuple, Protocol, TypeAlias, cast
 
+from stepwell.metadata.limits import MAX_XML_BYTES
 from stepwell.metadata.xmp.model import Packet, Property, standard
 from stepwell.metadata.xmp.paths import NOT_XML
 from stepwell.metadata.xmp.schemas import qualified
+
+logging.getLogger("pikepdf").setLevel(logging.WARNING)  # it announces its own import, which would reach the job's log
 
 Statistic: TypeAlias = str | int | float | bool | list[str] | None
 Texts: TypeAlias = dict[str, list[str]]  # by a property's usual name, such as dc:title
@@ -51,11 +55,11 @@ def recognise(file: BinaryIO) -> str:
     file.seek(0)
     known = next((name for name, signatures in _SIGNATURES.items() if start.startswith(signatures)), "")
     # Readers accept a little text before a PDF's header, such as a printer's commands.
-    is_pdf = b"%PDF-" in start and not start.startswith(b"PK") and (start.startswith(b"%PDF-") or _ends_as_pdf(file))
+    is_pdf = b"%PDF-" in start and not start.startswith(b"PK") and (start.startswith(b"%PDF-") or ends_as_pdf(file))
     return known or ("PDF" if is_pdf else "")
 
 
-def _ends_as_pdf(file: BinaryIO) -> bool:
+def ends_as_pdf(file: BinaryIO) -> bool:
     size = os.fstat(file.fileno()).st_size
     return b"%%EOF" in os.pread(file.fileno(), 1024, max(0, size - 1024))
 
@@ -119,6 +123,11 @@ def read_exactly(file: BinaryIO, size: int) -> bytes:
     if len(content) < size:
         raise ValueError("the file is cut short")
     return content
+
+
+def inflate(compressed: bytes) -> bytes:
+    """Stops just past the size that the XML parser refuses."""
+    return zlib.decompressobj().decompress(compressed, MAX_XML_BYTES + 1)
 
 
 def copy_range(source: BinaryIO, target: BinaryIO, start: int, end: int | None = None) -> None:

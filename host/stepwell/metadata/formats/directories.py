@@ -8,7 +8,7 @@ import struct
 from typing import BinaryIO, NamedTuple
 
 from stepwell.metadata.formats import read_exactly
-from stepwell.metadata.xpath import MAX_XML_BYTES
+from stepwell.metadata.limits import check_size
 
 _MAX_ENTRIES = 65_535
 _TYPES = {"B": (1, 2, 7, 129), "H": (3,), "L": (4, 13), "Q": (16, 18), "LL": (5,), "f": (11,), "d": (12,)}
@@ -56,8 +56,7 @@ class Directories:
         if entry is None:
             return b""
         offset, size = self.extent(entry)
-        if size > MAX_XML_BYTES:
-            raise ValueError(f"tag {entry.tag} exceeds the limit of {MAX_XML_BYTES >> 20} MiB")
+        check_size(size, f"tag {entry.tag}")
         return entry.field[:size] if offset is None else self._read(offset, size)
 
     def numbers(self, entry: Entry | None) -> tuple[int, ...]:

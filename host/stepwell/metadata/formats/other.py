@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from stepwell.metadata.formats import Found
+from stepwell.metadata.limits import MAX_XML_BYTES
 from stepwell.metadata.xmp import rdf
 from stepwell.metadata.xmp.model import Packet
-from stepwell.metadata.xpath import MAX_XML_BYTES
 
 _START, _END = b"<x:xmpmeta", b"</x:xmpmeta>"
 

@@ -8,7 +8,7 @@ import pikepdf
 from pikepdf.models.metadata import decode_pdf_date, encode_pdf_date
 
 from stepwell.metadata.conversions import to_date
-from stepwell.metadata.formats import PAGE_BOXES, Found, Statistic, Texts, properties
+from stepwell.metadata.formats import PAGE_BOXES, Found, Statistic, Texts, ends_as_pdf, inflate, properties
 from stepwell.metadata.xmp import rdf
 from stepwell.metadata.xmp.model import Packet, Property
 from stepwell.metadata.xmp.schemas import qualified
@@ -28,12 +28,12 @@ _INFORMATION = {
 
 def read(file: BinaryIO) -> Found:
     with _opened(file) as pdf:
-        return Found(_packet(pdf), obstacle=_obstacle(pdf))
+        return Found(_packet(pdf), obstacle=_obstacle(pdf, file))
 
 
 def write(source: BinaryIO, target: BinaryIO, packet: Packet, fields: dict[str, Property]) -> None:
     with _opened(source) as pdf:
-        if obstacle := _obstacle(pdf):
+        if obstacle := _obstacle(pdf, source):
             raise ValueError(obstacle)
         before = _packet(pdf).root.fields
         for key, name in _INFORMATION.items():
@@ -72,7 +72,7 @@ def _opened(file: BinaryIO) -> Iterator[Any]:
 
 def _packet(pdf: Any) -> Packet:
     stream = pdf.Root.get("/Metadata")
-    packet = rdf.parse(stream.read_bytes(), "XMP") if isinstance(stream, pikepdf.Stream) else Packet()
+    packet = rdf.parse(_decoded(stream), "XMP") if isinstance(stream, pikepdf.Stream) else Packet()
     information = pdf.trailer.get("/Info")
     texts: Texts = {}
     for key, name in _INFORMATION.items() if isinstance(information, pikepdf.Dictionary) else ():
@@ -83,7 +83,14 @@ def _packet(pdf: Any) -> Packet:
     return packet
 
 
-def _obstacle(pdf: Any) -> str | None:
+def _decoded(stream: Any) -> bytes:
+    is_plain_flate = stream.get("/Filter") in ("/FlateDecode", ["/FlateDecode"]) and "/DecodeParms" not in stream
+    return inflate(stream.read_raw_bytes()) if is_plain_flate else bytes(stream.read_bytes())
+
+
+def _obstacle(pdf: Any, file: BinaryIO) -> str | None:
+    if not ends_as_pdf(file):
+        return "the PDF is cut short, and writing would make what is left look whole"
     holders = _containers([pdf.Root.get("/AcroForm"), pdf.Root.get("/Perms")])
     if any(isinstance(each, pikepdf.Dictionary) and "/ByteRange" in each for each in holders):
         return "the PDF is signed, and new metadata would break its signature"

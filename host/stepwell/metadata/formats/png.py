@@ -5,11 +5,11 @@ import zlib
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
-from stepwell.metadata.formats import Found, Statistic, Texts, copy_range, exif, read_exactly
+from stepwell.metadata.formats import Found, Statistic, Texts, copy_range, exif, inflate, read_exactly
 from stepwell.metadata.formats.pixels import ColorMode, Pixels, profile_name, resolution
+from stepwell.metadata.limits import check_size
 from stepwell.metadata.xmp import rdf
 from stepwell.metadata.xmp.model import Packet, Property
-from stepwell.metadata.xpath import MAX_XML_BYTES, check_size
 
 _KEYWORD = b"XML:com.adobe.xmp\0"
 _XMP = b"XMP"  # our name for a text chunk with that keyword
@@ -33,7 +33,7 @@ def read(file: BinaryIO) -> Found:
     chunks = _wanted_chunks(file)
     text = chunks.get(_XMP, b"")[len(_KEYWORD) :]
     content = text[2:].split(b"\0", 2)[-1]  # after the compression, the language and the translated keyword
-    packet = rdf.parse(_inflate(content) if text.startswith(b"\1") else content, "XMP")
+    packet = rdf.parse(inflate(content) if text.startswith(b"\1") else content, "XMP")
     tags = exif.from_block(chunks.get(b"eXIf", b"").removeprefix(b"Exif\0\0"))
     return Found(packet, _density(chunks) | tags, _pixels(chunks).facts())
 
@@ -75,10 +75,6 @@ def _wanted_chunks(file: BinaryIO) -> dict[bytes, bytes]:
     return found
 
 
-def _inflate(compressed: bytes) -> bytes:
-    return zlib.decompressobj().decompress(compressed, MAX_XML_BYTES + 1)
-
-
 def _density(chunks: dict[bytes, bytes]) -> Texts:
     horizontal, vertical, per_metre = struct.unpack(">LLB", chunks.get(b"pHYs", bytes(9)))
     return resolution(horizontal, vertical, per_centimetre=True, divisor=100) if per_metre else {}
@@ -88,5 +84,5 @@ def _pixels(chunks: dict[bytes, bytes]) -> Pixels:
     width, height, depth, color_type = struct.unpack_from(">LLBB", chunks[b"IHDR"])
     samples, mode = _COLOR_TYPES.get(color_type, (1, ColorMode.MULTICHANNEL))
     mode = ColorMode.BITMAP if mode == ColorMode.GRAY and depth == 1 else mode
-    profile = _inflate(chunks.get(b"iCCP", b"").partition(b"\0")[2][1:])
+    profile = inflate(chunks.get(b"iCCP", b"").partition(b"\0")[2][1:])
     return Pixels(width, height, samples, mode, profile_name(profile), b"sRGB" in chunks)

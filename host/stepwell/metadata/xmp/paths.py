@@ -19,6 +19,10 @@ _STEP = re.compile(
 )
 
 
+class UnknownPrefix(ValueError):
+    pass
+
+
 class Step(NamedTuple):
     axis: Literal["fields", "qualifiers", "items"]
     name: str = ""
@@ -142,7 +146,7 @@ class Location:
         uri = NAMESPACES["xml"] if prefix == "xml" else namespaces.get(prefix)
         if uri is None:
             advice = did_you_mean(prefix, namespaces, list_all=False) or "; put it into a map"
-            raise ValueError(f"the prefix '{prefix}' in '{self._path}' has no namespace{advice}")
+            raise UnknownPrefix(f"the prefix '{prefix}' in '{self._path}' has no namespace{advice}")
         if uri not in NAMESPACES.values():
             self._spellings[uri] = prefix
         return Step("qualifiers" if mark else "fields", f"{{{uri}}}{local}")
