@@ -113,6 +113,7 @@ class ElementSetup(Struct):
     timeout: float | None
     outgoing: tuple[Link, ...] = ()
     incoming: tuple[Link, ...] = ()
+    retries: int = 0
 
 
 class Setup(Struct, tag=True):

@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import sys
+import time
 from contextlib import suppress
 
 import msgspec
@@ -22,6 +23,7 @@ class Orders(msgspec.Struct):
     policy: Policy
     entry: str  # "module:function", called with the channel and the shared memory
     packages: list[str]  # imported while their parent folders can still be listed
+    environment: dict[str, str]  # set behind the walls, because some variables make a process load code
 
 
 def main(channel_descriptor: int, lifeline: int, memory_descriptor: int) -> None:
@@ -62,6 +64,8 @@ def _enter_sandbox(orders: Orders, warden: socket.socket) -> None:
         socket.send_fds(warden, [b"confined"], [listener])
         os.close(listener)
     walls.limit_resources(orders.policy.limits)
+    os.environ.update(orders.environment)
+    time.tzset()
 
 
 def _be_warden(policy: Policy, child: int, from_child: socket.socket, lifeline: int) -> None:

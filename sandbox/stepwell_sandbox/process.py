@@ -62,14 +62,14 @@ class SandboxedProcess:
                 stderr=subprocess.STDOUT,
                 pass_fds=passed,
                 cwd=policy.scratch[0],
-                env={"LANG": "C.UTF-8", "PATH": _search_path(policy.grants), **environment, **granted},
+                env={"LANG": "C.UTF-8", "PATH": _search_path(policy.grants)},
                 start_new_session=True,
             )
         finally:
             their_channel.close()
             their_lifeline.close()
             os.close(memory)
-        self._orders = Orders(policy, entry, packages)
+        self._orders = Orders(policy, entry, packages, {**environment, **granted})
         self._output = b""
         self._ending: asyncio.Task[str] | None = None
 

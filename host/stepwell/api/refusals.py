@@ -41,8 +41,8 @@ class Refusals:
         from shutil import which
 
         path = os.path.realpath(which(program) or program) if program else "PROGRAM"
-        if lies_in(path, self._withheld.exec):
-            self.assumed = f"it runs {program}"
+        if lies_in(path, self._withheld.exec) or (self._withheld.exec and not program):
+            self.assumed = f"it runs {program or 'a program'}"
         return None if lies_in(path, self._grants.exec) else _advice(f"running {program or 'programs'}", "exec", path)
 
     def network(self) -> str | None:

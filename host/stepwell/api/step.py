@@ -131,6 +131,12 @@ class Step:
         """One of the element's `args`, or `default` if it is not given."""
         return self.arguments.get(name, default)
 
+    def expand(self, text: str, job: Job | None = None) -> str:
+        """Put the values of variables such as `[Job.Name]` into a text, for this step's job or another."""
+        from stepwell import variables
+
+        return variables.expand(text, job or self._job, self)
+
     def secret(self, name: str) -> str:
         """One of the element's `secrets`. It is masked in the log and cannot be put into a variable."""
         secrets = self._context.setup.secrets
@@ -271,11 +277,13 @@ class Step:
     def _void_sends(self) -> None:
         """What stays of a failed step is its log, its job's variables, its failures and its say over the element.
 
-        If only its job has failed, the outputs of other jobs stand too. None is discarded, though: its content may
-        have been in an output that is now void.
+        If only its job has failed, and will not run again, the outputs of other jobs stand too. None is discarded,
+        though: its content may have been in an output that is now void.
         """
+        own = self._job
+        void_all = self._aborted or own is None or own._fate != "fail" or self.attempt <= self._element.retries
         for job in self._jobs():
-            if job._error is not None or self._aborted or not job._sends or job is self._job:
+            if job._error is not None or void_all or not job._sends or job is own:
                 job._sends.clear()
                 if job._error is None:
                     job._fate = None

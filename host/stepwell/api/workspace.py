@@ -34,6 +34,7 @@ class Workspace:
     def __init__(self, setup: Setup) -> None:
         self.temporary = os.path.join(setup.scratch, "tmp")
         self.lasting = os.path.join(setup.scratch, "home")  # for a runtime's own files; it is not cleared after a step
+        self._workdir = setup.workdir or self.temporary
         self.refusals = Refusals(setup)
         self._outputs = os.path.join(setup.scratch, "out")
         self._payloads = os.path.join(setup.payloads, "")
@@ -137,11 +138,14 @@ class Workspace:
 
     def _before_write(self, path: str) -> None:
         """A send takes the content of its moment, so set that aside if it is about to change."""
-        if self._sent and (sent := self._sent.pop(path := self.resolve(path), None)):
-            self.flush()
-            sent.path = self.new_path(os.path.basename(path))
-            _copy(path, sent.path)
-            self._sent[sent.path] = sent
+        path = self.resolve(path) if self._sent else "/"
+        while path != "/":
+            if sent := self._sent.pop(path, None):
+                self.flush()
+                sent.path = self.new_path(os.path.basename(path))
+                _copy(path, sent.path)
+                self._sent[sent.path] = sent
+            path = os.path.dirname(path)
 
     def plan_removals(self, paths: Iterable[str]) -> None:
         """Only what lies inside a write grant is ever deleted."""
@@ -182,6 +186,7 @@ class Workspace:
         """Leave nothing of one job for the next to find."""
         self.forget_copies()
         self._sent.clear()
+        os.chdir(self._workdir)
         for name in os.listdir(self.temporary):
             with suppress(FileNotFoundError):
                 remove(os.path.join(self.temporary, name))

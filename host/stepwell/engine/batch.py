@@ -68,12 +68,11 @@ class BatchRun:
         if self._cut_short and reusable:  # steps that we no longer waited for may have left outputs
             self._ledger.throw_away([entry.path for entry in os.scandir(worker.outputs)])
         self._free_core()
-        tidies = (
-            reusable
-            and lane.reaches_outside
-            and any(each.result.extras and each.result.extras.tidies for each in reports)
+        # The element's next batch must not overtake a halt, nor find files that are about to be deleted.
+        keeps_worker = any(
+            each.result.extras and (each.result.extras.halt or each.result.extras.tidies) for each in reports
         )
-        if not tidies:
+        if not keeps_worker:
             lane.release(worker, reusable)
 
         def commit(changes: Transaction) -> None:
@@ -83,8 +82,8 @@ class BatchRun:
                     lane.run_again(changes, job)
 
         await self._ledger.commit(commit)
-        if tidies:
-            lane.release(worker, not settlement.wants_tidying or await self._tidy())
+        if keeps_worker:
+            lane.release(worker, reusable and (not settlement.wants_tidying or await self._tidy()))
         if self._has_turn:
             lane.shared_turn.release()
         lane.give_back(job for job in (*self._open.values(), *(report.job for report in reports)) if job)

@@ -107,8 +107,7 @@ class Lane(ABC):
 
     def ring(self, now: float) -> None:
         if self.halted_until is not None and self.halted_until <= now:
-            self.halted_until = None
-            self.engine.report(self.flow.name, self.element.name, None, HALT, quietly=True)
+            self.resume()
         if self.opens <= now:
             self.opens, self.may_have_jobs = math.inf, True
         if self.alarm <= now:
@@ -128,6 +127,11 @@ class Lane(ABC):
     def halt(self, until: float) -> None:
         self.halted_until = until
         self.engine.note_alarm(until)
+
+    def resume(self) -> None:
+        self.halted_until = None
+        self.engine.report(self.flow.name, self.element.name, None, HALT, quietly=True)
+        self.engine.attend(self)
 
     def notify(self, level: Level, message: str) -> None:
         self.engine.notify(Notice(level, self.flow.name, self.element.name, message))

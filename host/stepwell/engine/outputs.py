@@ -14,11 +14,13 @@ def _default_modes() -> int:
 _OPEN_MODE = _default_modes()
 
 
-def adopt(source: str, target: str) -> None:
-    """Raise OSError unless the output is made of plain files and folders. The caller syncs it."""
+def adopt(source: str, target: str) -> int:
+    """Return its size. Raise OSError unless the output is made of plain files and folders. The caller syncs it."""
+    size = 0
     os.rename(source, target)  # follows no link, and from here on the worker can open nothing in it
     for path, status in trees.walk(target):
         durable.check_plain(path[len(target) :].lstrip("/"), status)
+        size += status.st_size
         # A temporary file is private by default, which a delivered one should not be.
         mode = _OPEN_MODE if stat.S_ISDIR(status.st_mode) or status.st_mode & 0o100 else _OPEN_MODE & 0o666
         os.chmod(path, mode)
@@ -26,3 +28,4 @@ def adopt(source: str, target: str) -> None:
             replacement = f"{target}.copy"
             durable.copy_file(path, replacement)
             os.replace(replacement, path)
+    return size

@@ -82,8 +82,8 @@ class Router:
         retry = self._element.retry
         if job.id and job.attempt <= retry.times:
             return Verdict(job, "retry", ticket, [], "waiting", retry.delay, error, uses_attempt=True)
-        if self._element.routes.get("error"):
-            exits = self._exits("error", ticket, job.name, self._database.payload_path(job))
+        if targets := self._element.on_error:
+            exits = [Exit("error", target, ticket, job.name, self._database.payload_path(job)) for target in targets]
             return Verdict(job, "failed", ticket, exits, error=error)
         return Verdict(job, "failed", ticket, [], "failed", error=error)
 

@@ -32,6 +32,7 @@ class ScriptLane(Lane):
         loaded = crew.loaded[setup.name]
         self.script_name = setup.script.name
         self.timeout = work.timeout
+        self.disk_limit = work.limits.disk
         self.timer_interval = work.timer_interval
         # With every route open, as in `try`, a script that can run a job is asked to do only that.
         self._first_tick_pending = loaded.has_tick and not (self.element.open_routes and loaded.has_run)

@@ -158,11 +158,16 @@ class Settlement:
             if f"{folder}/{number}" in mine or os.path.lexists(f"{payloads}/{attachment}"):
                 raise OSError("the worker's reply names a dataset that is there already")
             mine[f"{folder}/{number}"] = b"a dataset"
+        room = self._lane.disk_limit
         for file, name in mine.items():
             try:
                 if os.path.lexists(file):
                     raise OSError("another step has sent it")
-                outputs.adopt(os.path.join(self._outputs_folder, os.path.basename(file)), file)
+                room -= outputs.adopt(os.path.join(self._outputs_folder, os.path.basename(file)), file)
+                if room < 0:
+                    raise OSError(
+                        f"the outputs pass the disk limit of {self._lane.disk_limit >> 20} MiB; `disk:` sets it"
+                    )
             except OSError as error:
                 raise OSError(f"cannot send '{names.readable(name)}': {error.strerror or error}") from None
         return list(mine)

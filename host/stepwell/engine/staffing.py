@@ -118,6 +118,7 @@ def _setup_of(element: Element, work: ScriptWork, incoming: list[Link], plugins:
         work.timeout,
         element.outgoing,
         tuple(incoming),
+        element.retry.times,
     )
 
 

@@ -42,6 +42,9 @@ class Document:
             raise ConfigurationError(Problem(Place(self.name), error.strerror or str(error))) from None
         except YAMLError as error:
             raise ConfigurationError(self._explain(error, content)) from None
+        except (AssertionError, ValueError, OverflowError) as error:  # the parser's word for a bad escape or version
+            line = getattr(yaml.reader, "line", 0) + 1
+            raise ConfigurationError(Problem(Place(self.name, line), f"this is not valid YAML: {error}")) from None
 
     def place(self, at: Location) -> Place:
         while at and at not in self._lines:
@@ -70,6 +73,7 @@ class Document:
             return [self._convert(item, (*at, index)) for index, item in enumerate(node.value)]
         if isinstance(node, MappingNode):
             return self._convert_mapping(node, at)
+        node.value = self._whole_characters(node.value, at)
         # A date stays as it was written, and so does a number with a leading zero: it is a code, not an amount.
         if str(node.tag).endswith((":timestamp", ":value", ":merge")) or re.fullmatch(r"0\d+", node.value):
             return node.value
@@ -78,11 +82,20 @@ class Document:
         except (ValueError, LookupError):
             raise ConfigurationError(Problem(self.place(at), f"'{node.value[:40]}' is not a {node.tag}")) from None
 
+    def _whole_characters(self, text: str, at: Location) -> str:
+        """JSON, which is YAML too, spells some characters as two escapes."""
+        try:
+            return text.encode("utf-16", "surrogatepass").decode("utf-16")
+        except UnicodeError:
+            raise ConfigurationError(Problem(self.place(at), "an escape names half a character")) from None
+
     def _convert_mapping(self, node: MappingNode, at: Location) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         for key, value in node.value:
             line = key.start_mark.line + 1
+            if isinstance(key, ScalarNode):
+                key.value = self._whole_characters(key.value, at)
             if not isinstance(key, ScalarNode):
                 self.problems.append(Problem(Place(self.name, line), "a key must be text"))
             elif str(key.tag).endswith(":merge"):

@@ -25,5 +25,5 @@ def grants_from(
     def resolved(paths: Iterable[str]) -> tuple[str, ...]:
         return tuple(resolve(folder, path) for path in paths)
 
-    programs = (name if "/" in name or (folder / name).exists() else shutil.which(name) or name for name in exec)
+    programs = (name if "/" in name or os.path.exists(folder / name) else shutil.which(name) or name for name in exec)
     return Grants(resolved(read), resolved(write), resolved(programs), net, tuple(env))

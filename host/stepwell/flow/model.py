@@ -157,6 +157,14 @@ class Element:
         job.due = now + delay if delay and not self.holds else None
 
     @property
+    def on_error(self) -> tuple[str, ...]:
+        """Where a failed job goes. A connection that also carries good data is not for that."""
+        mixed = {
+            link.element for link in self.links if link.type != "log" and link.levels[1:] and "error" in link.levels
+        }
+        return tuple(target for target in self.routes.get("error", ()) if target not in mixed)
+
+    @property
     def outgoing(self) -> tuple[Link, ...]:
         described = {(route, link.element) for link in self.links for route in link.routes}
         plain = (

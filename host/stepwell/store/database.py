@@ -65,8 +65,8 @@ class Database:
     def explaining_errors(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
-            raise  # our own mistake
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError, BrokenPipeError):
+            raise  # our own mistake, or not the store's
         except (sqlite3.DatabaseError, OSError) as error:
             raise StoreError(f"{self.folder.path}: cannot use the state folder: {error}") from error
 

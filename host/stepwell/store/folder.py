@@ -31,9 +31,12 @@ class StateFolder:
             )
         if os.path.exists(self.database) and os.path.getsize(self.database):
             return
-        if os.path.isdir(self._payloads) and any(trees.walk_files(self._payloads)):
+        if holder := next(
+            (each for each in (self._payloads, self.staging) if os.path.isdir(each) and any(trees.walk_files(each))),
+            None,
+        ):
             raise StepwellError(
-                f"{self.database} is missing or empty, but {self._payloads} still holds the files of jobs; "
+                f"{self.database} is missing or empty, but {holder} still holds the files of jobs; "
                 "restore the database, or move those files to a safe place"
             )
         os.makedirs(self.path, mode=0o700, exist_ok=True)
@@ -93,7 +96,11 @@ class StateFolder:
 @cache
 def folder_name(name: str) -> str:
     """Readable, and different for every name."""
-    return re.sub(r"\W", "-", name, flags=re.ASCII)[:40] + "-" + blake2b(os.fsencode(name), digest_size=6).hexdigest()
+    return (
+        re.sub(r"\W", "-", name, flags=re.ASCII)[:40]
+        + "-"
+        + blake2b(name.encode(errors="replace"), digest_size=6).hexdigest()
+    )
 
 
 @contextmanager

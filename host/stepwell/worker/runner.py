@@ -129,7 +129,8 @@ class Runner:
         if isinstance(error, StepTimeout) or self._timed_out:
             return _timeout_message(element)
         if isinstance(error, ScriptError):
-            return str(error)
+            is_too_large = "File too large" in str(error)
+            return str(error) + "; it has reached the element's disk limit, which `disk:` sets" * is_too_large
         self._environment.worn_out = True
         if isinstance(error, MemoryError):
             return f"{element.script.name}: {self._environment.out_of_memory()}"

@@ -86,6 +86,8 @@ class Delivery(Behaviour):
         await asyncio.to_thread(self._look_for_proof, parcels)
         if any(parcel.intent for parcel in parcels):  # staging anew must not be mistaken for proof
             await port.commit(conclude)
+            if not intents:
+                await asyncio.to_thread(self._remove_staging)
             return
         trouble = await asyncio.to_thread(self._stage, parcels, mounts.mount_of(port.state.path) == mount)
         await port.commit(intend)

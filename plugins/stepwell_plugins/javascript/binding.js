@@ -136,6 +136,8 @@
         wrapped.clear();
         const both = [wrap("Job", job), wrap("Step", step)];
         const result = job ? entry(both[0], both[1], ok) : entry(both[1]);
+        if (result === undefined) return null;
+        if (/Generator$/.test(result?.[Symbol.toStringTag])) throw new TypeError(`${entry.name} is a generator, so it never runs`);
         if (!(result instanceof Promise)) return verdict(result);
         pending = "pending";
         result.then((value) => void (pending = verdict(value)));

@@ -29,7 +29,11 @@ class Context:
 
     def __init__(self, environment: Environment, name: str) -> None:
         self.bridge = Bridge()
-        self.functions: dict[str, Callable[..., Any]] = {"log": environment.log}  # for `__stepwell.python(name, ...)`
+        self._standby = Standby(lambda: self._run("__stepwell.serve()"))
+        self.functions: dict[str, Callable[..., Any]] = {
+            "log": environment.log,
+            "next_call": self._standby.next_call,
+        }  # for `__stepwell.python(name, ...)`
         self._environment = environment
         self._name = name
         self._ctx = _dukpy.create_context()
@@ -37,8 +41,6 @@ class Context:
         self._starts = [_OWN_LINES + 1]
         self._clock_shift = 0.0
         self._proxies: Proxies | None = None
-        self._standby = Standby(lambda: self._run("__stepwell.serve()"))
-        self.functions["next_call"] = self._standby.next_call
         self.uses_promises = False  # dukpy settles them only when an evaluation ends
         self.evaluate(f"{_binding()}, {str(bool(environment.clock_shift)).lower()})")
 
@@ -88,10 +90,10 @@ class Context:
 
     def _explain(self, report: str) -> str:
         cause = re.split(r"\n +at ", report)[0].strip()
-        if "out of memory" in cause or cause == "null":  # QuickJS throws null when it has no room for an error
+        if cause in ("InternalError: out of memory", "null"):  # QuickJS throws null when it has no room for an error
             cause = self._environment.out_of_memory()
         for line in map(int, _FRAME.findall(report)):
-            if 0 <= (index := bisect_right(self._starts, line) - 1) < len(self._sources):
+            if 0 <= (index := bisect_right(self._starts, line) - 1) < len(self._sources) and self._sources[index].name:
                 source = self._sources[index]
                 return f"{source.name}:{line - self._starts[index] + source.first_line}: {cause}"
         return f"{self._name}: {cause}"

@@ -42,7 +42,7 @@ class Standby:
         return self._loop.parent.switch(result)
 
     def end(self) -> None:
-        """Call it before any other evaluation: a waiting loop's frames are off the stack, but QuickJS points at them."""
+        """Call it before any other evaluation: a waiting loop's frames are off the stack, yet QuickJS uses them."""
         if self in _waiting:
             self._switch(None)
 
