@@ -1,5 +1,6 @@
 """The start of a sandboxed process: it splits into the warden and the confined child."""
 
+import gc
 import importlib
 import mmap
 import os
@@ -7,6 +8,7 @@ import signal
 import socket
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import msgspec
@@ -21,16 +23,21 @@ CANNOT_CONFINE = "cannot confine: "
 
 class Orders(msgspec.Struct):
     policy: Policy
-    entry: str  # "module:function", called with the channel and the shared memory
     packages: list[str]  # imported while their parent folders can still be listed
     environment: dict[str, str]  # set behind the walls, because some variables make a process load code
 
 
-def main(channel_descriptor: int, lifeline: int, memory_descriptor: int) -> None:
+def main(entry: str, channel_descriptor: int, lifeline: int, memory_descriptor: int) -> None:
+    """`entry` is called with the channel and the shared memory."""
     # A service manager signals every process at once, but the host decides when its steps end.
     signal.signal(signal.SIGTERM, lambda *_: None)
+    function = _import_all(entry)
     channel = Channel(channel_descriptor)
-    orders = msgspec.msgpack.decode(channel.receive(), type=Orders)
+    try:
+        orders = msgspec.msgpack.decode(channel.receive(), type=Orders)
+    except EOFError:
+        os._exit(0)
+    os.chdir(orders.policy.scratch[0])
     adopt_orphans()
     wardens_end, childs_end = socket.socketpair()
     if child := os.fork():
@@ -43,9 +50,21 @@ def main(channel_descriptor: int, lifeline: int, memory_descriptor: int) -> None
         _enter_sandbox(orders, childs_end)
     shared = mmap.mmap(memory_descriptor, 0)
     os.close(memory_descriptor)
-    module, function = orders.entry.split(":")
-    getattr(importlib.import_module(module), function)(channel, shared)
+    function(channel, shared)
     os._exit(0)  # threads that a script left behind must not keep the process
+
+
+def _import_all(entry: str) -> Callable[[Channel, mmap.mmap], None]:
+    """Before the fork, so that warden and child share the memory. None of it may start a thread."""
+    gc.disable()
+    for module in ("walls", "warden", "syscalls"):
+        with suppress(RuntimeError, OSError):  # `confine` reports a missing libseccomp
+            importlib.import_module(f"stepwell_sandbox.{module}")
+    module, name = entry.split(":")
+    function: Callable[[Channel, mmap.mmap], None] = getattr(importlib.import_module(module), name)
+    gc.freeze()
+    gc.enable()
+    return function
 
 
 def _enter_sandbox(orders: Orders, warden: socket.socket) -> None:

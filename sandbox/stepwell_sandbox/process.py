@@ -1,13 +1,10 @@
 """The host's handle on a sandboxed process."""
 
 import asyncio
-import fcntl
 import importlib.util
 import mmap
 import os
 import socket
-import subprocess
-import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
@@ -17,12 +14,9 @@ from stepwell_sandbox import system
 from stepwell_sandbox.channel import HEADER, MAX_MESSAGE
 from stepwell_sandbox.launch import CANNOT_CONFINE, Orders
 from stepwell_sandbox.policy import KILLED, CannotConfine, Grants, Policy
+from stepwell_sandbox.spawn import spawn
 
-SHARED_MEMORY = 64 << 10
 _OUTPUT_KEPT = 2000
-_BOOTSTRAP = (
-    "import sys; sys.path[:] = sys.argv[4:]; from stepwell_sandbox.launch import main; main(*map(int, sys.argv[1:4]))"
-)
 
 
 class ProcessEnded(Exception):
@@ -46,30 +40,12 @@ class SandboxedProcess:
     """Calls `entry` behind the walls, with `environment`, the granted variables and nothing else of ours."""
 
     def __init__(self, policy: Policy, entry: str, packages: list[str], environment: Mapping[str, str]) -> None:
-        self._channel, their_channel = socket.socketpair()
-        self._lifeline, their_lifeline = socket.socketpair()
-        memory = os.memfd_create("shared", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
-        os.ftruncate(memory, SHARED_MEMORY)
-        fcntl.fcntl(memory, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW)  # or our reads could fault
-        self.shared = mmap.mmap(memory, 0)
-        passed = (their_channel.fileno(), their_lifeline.fileno(), memory)
+        spawned = spawn(entry)
+        self._channel, self._lifeline, self._warden = spawned.channel, spawned.lifeline, spawned.process
+        self.shared = mmap.mmap(spawned.memory, 0)
+        os.close(spawned.memory)
         granted = {name: os.environ[name] for name in policy.grants.env if name in os.environ}
-        try:
-            self._warden = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-X", "utf8", "-c", _BOOTSTRAP, *map(str, passed), *_import_path()],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                pass_fds=passed,
-                cwd=policy.scratch[0],
-                env={"LANG": "C.UTF-8", "PATH": _search_path(policy.grants)},
-                start_new_session=True,
-            )
-        finally:
-            their_channel.close()
-            their_lifeline.close()
-            os.close(memory)
-        self._orders = Orders(policy, entry, packages, {**environment, **granted})
+        self._orders = Orders(policy, packages, {"PATH": _search_path(policy.grants), **environment, **granted})
         self._output = b""
         self._ending: asyncio.Task[str] | None = None
 
@@ -137,10 +113,6 @@ class SandboxedProcess:
                 self._output = (self._output + chunk)[-_OUTPUT_KEPT:]
             else:
                 asyncio.get_running_loop().remove_reader(self._warden.stdout)
-
-
-def _import_path() -> list[str]:
-    return [os.path.abspath(entry) for entry in sys.path]
 
 
 def _search_path(grants: Grants) -> str:

@@ -187,9 +187,11 @@ class Workspace:
         self.forget_copies()
         self._sent.clear()
         os.chdir(self._workdir)
-        for name in os.listdir(self.temporary):
-            with suppress(FileNotFoundError):
-                remove(os.path.join(self.temporary, name))
+        if os.stat(self.temporary).st_mtime_ns:  # far cheaper than listing it
+            for name in os.listdir(self.temporary):
+                with suppress(FileNotFoundError):
+                    remove(os.path.join(self.temporary, name))
+            os.utime(self.temporary, ns=(0, 0))
 
 
 def _state_of(path: str) -> str:

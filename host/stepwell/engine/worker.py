@@ -6,6 +6,7 @@ import time
 
 import msgspec
 
+from stepwell.__main__ import WORKER_ENTRY
 from stepwell.engine.staffing import Roster
 from stepwell.errors import ScriptError
 from stepwell.files import durable
@@ -60,7 +61,7 @@ class Worker:
             **_time_zone_variables(roster.flow.timezone),
             **roster.work.env,
         }
-        self._process = SandboxedProcess(policy, "stepwell.worker.main:serve", roster.packages, environment)
+        self._process = SandboxedProcess(policy, WORKER_ENTRY, roster.packages, environment)
         self.recorder = Recorder(self._process.shared)
 
     async def start(self) -> dict[str, Loaded]:
