@@ -2,7 +2,7 @@
 (function (s, hidden) {
   "use strict";
   const { Job, Connection } = __stepwell.classes;
-  const { placed, rounded, translate } = __switch;
+  const { placed, rounded, start, translate } = __switch;
 
   // Legacy converts any argument to the text that a function wants.
   function convert(name, position, change) {
@@ -41,7 +41,11 @@
 
   const evaluate = new Function("s", "job", "return eval(arguments[2])");
   Object.assign(__switch, {
-    enter: (name, ...values) => placed(() => Boolean(globalThis[name](s, ...values))),
+    enter: (afresh, name, ...values) =>
+      placed(() => {
+        if (afresh) start();
+        return Boolean(globalThis[name](s, ...values));
+      }),
     expression(program, job) {
       const result = evaluate(s, job, translate(program));
       return Array.isArray(result) ? result.map(asText) : result === undefined || result === null ? "" : asText(result);

@@ -1,11 +1,11 @@
 """Runs a legacy script in the worker: its globals, its entry points and its execution mode."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from importlib.resources import files
 from types import SimpleNamespace
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import msgspec
 
@@ -39,6 +39,15 @@ _OTHER_ENTRY_POINTS = (
 )
 
 
+class _Check(NamedTuple):
+    """Of a property: at the start if its value never changes, and otherwise ahead of each job."""
+
+    entry_point: str
+    reader: PropertyReader
+    tag: str
+    connection: tuple[Connection, ...]
+
+
 class SwitchProgram(Program):
     def __init__(self, script: Script, environment: Environment) -> None:
         element = next((each for each in environment.setup.elements if each.script is script), None)
@@ -48,7 +57,7 @@ class SwitchProgram(Program):
         self.serial = declaration.mode == "persistent"
         self._name = script.name
         self._environment = environment
-        self._is_initialized = self._was_aborted = False
+        self._is_initialized = self._was_aborted = self._is_stale = False
         self._disk = Disk(environment)
         self._context = Context(environment, script.name)
         try:
@@ -61,26 +70,26 @@ class SwitchProgram(Program):
         for source in script.sources:
             self._context.load(source)
         with self._invocation(None):
-            self._start()
+            self._context.evaluate("__switch.placed(__switch.start)")
             names = (*_ENTRY_POINTS.values(), *_OTHER_ENTRY_POINTS)
             self._defined = {name for name in names if self._context.evaluate(f"typeof {name}") == "function"}
             self.entries = {entry for entry, name in _ENTRY_POINTS.items() if name in self._defined}
             if not self.entries:
                 raise ScriptError(f"{script.name}: it defines neither jobArrived(s, job) nor timerFired(s)")
-            self._validate(static=True)
+            self._validate(self._checks(static=True))
+        self._checks_for_each_job = list(self._checks(static=False))
         for tag, setting in self._switch._properties.with_validation("Standard"):
             if not any(setting.values):
                 environment.log("warning", f"property '{tag}' has no value; give it one under `args:`")
 
     def call(self, entry: Entry, step: Step) -> None:
         with self._invocation(step):
-            if not self.serial:
-                self._start()
-            elif not self._initialize():
+            self._is_stale = not self.serial
+            if self.serial and not self._initialize():
                 self._switch.failProcess("initializeProcessing returned false")
                 return
             try:
-                self._validate(static=False)
+                self._validate(self._checks_for_each_job if step.job else ())
                 self._enter(_ENTRY_POINTS[entry], *filter(None, [step.job]))
             except ScriptError:
                 if self._switch._wakes_after is None:
@@ -129,30 +138,28 @@ class SwitchProgram(Program):
             self._context.bridge.release()
             self._disk.finish()
 
-    def _start(self) -> None:
-        self._context.evaluate("__switch.placed(__switch.start)")
-
     def _enter(self, name: str, *arguments: object) -> bool:
-        return bool(self._context.evaluate(f"__switch.enter(...{self._context.expression_for([name, *arguments])})"))
+        """One trip into the engine, since it collects garbage after each, and that is most of a small step."""
+        afresh, self._is_stale = self._is_stale, False
+        self._disk.defers = name in _ENTRY_POINTS.values()
+        values = self._context.expression_for([afresh, name, *arguments])
+        return bool(self._context.evaluate(f"__stepwell.enter(() => __switch.enter(...{values}))"))
 
     def _evaluate_expression(self, program: str, job: Job | None) -> object:
         return self._context.evaluate(f"__switch.expression(...{self._context.expression_for([program, job])})")
 
-    def _validate(self, static: bool) -> None:
-        """What never changes is checked at the start, and the rest ahead of each job."""
-        if not static and not self._switch._running_step().job:
-            return
-        if "isPropertyValid" in self._defined:
-            self._validate_each("isPropertyValid", self._switch, static)
-        if "isConnectionPropertyValid" in self._defined:
-            for connection, reader in self._connections:
-                self._validate_each("isConnectionPropertyValid", reader, static, connection)
+    def _checks(self, static: bool) -> Iterator[_Check]:
+        readers: list[tuple[PropertyReader, tuple[Connection, ...]]] = [(self._switch, ())]
+        readers += [(reader, (connection,)) for connection, reader in self._connections]
+        for reader, connection in readers:
+            name = "isConnectionPropertyValid" if connection else "isPropertyValid"
+            for tag, setting in reader._properties.with_validation("Custom"):
+                if name in self._defined and setting.is_static == static:
+                    yield _Check(name, reader, tag, connection)
 
-    def _validate_each(self, name: str, reader: PropertyReader, static: bool, *connection: Connection) -> None:
+    def _validate(self, checks: Iterable[_Check]) -> None:
         log = self._environment.logger._entries
-        for tag, setting in reader._properties.with_validation("Custom"):
-            if setting.is_static != static:
-                continue
+        for name, reader, tag, connection in checks:
             logged, value = len(log), reader.getPropertyValue(tag)
             if not self._enter(name, *connection, tag, value):
                 reasons = "".join(f": {entry.message}" for entry in log[logged:] if entry.level == "error")

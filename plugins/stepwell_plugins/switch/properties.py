@@ -9,7 +9,7 @@ from stepwell.values import Json
 from stepwell_plugins.switch.classes.text import text
 from stepwell_plugins.switch.declaration import Property
 
-_VARIABLE = re.compile(r"\[[A-Z]\w*\.\w+[:\]]")
+_VARIABLE = re.compile(r"\[[A-Za-z]+\.[A-Za-z]\w*[:\]]")
 _NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
 
 

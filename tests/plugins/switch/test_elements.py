@@ -141,11 +141,12 @@ def test_a_serialized_group_runs_one_step_at_a_time(project, declaration):
 def test_persistent_mode_brackets_a_retry_and_the_run(project):
     (project.root / "trace").mkdir()
     script = f"""
+        var lock = "{project.root}/trace/lock";
         function note(word) {{
             var f = new File("{project.root}/trace/t"); f.open(File.Append); f.write(word + " "); f.close();
         }}
-        function initializeProcessing(e) {{ persistent.starts = (persistent.starts || 0) + 1; note("init"); return true; }}
-        function finalizeProcessing(e) {{ note("final"); }}
+        function initializeProcessing(e) {{ persistent.starts = (persistent.starts || 0) + 1; note("init"); File.write(lock, ""); return true; }}
+        function finalizeProcessing(e) {{ note("final"); File.remove(lock); }}
         function jobArrived(s, job) {{
             note("job");
             if (persistent.starts == 1) job.failAndRetry("jammed"); else {SEND}
@@ -153,6 +154,7 @@ def test_persistent_mode_brackets_a_retry_and_the_run(project):
     flow(project, script, "to: out, allow: {write: [trace]}", "ab")
     assert [job["status"] for job in project.run()] == ["done", "done"]
     assert project.read("trace/t") == "init job final init job job final "
+    assert project.names("trace") == ["t"]
 
 
 def test_a_failed_initialization_halts_the_element_and_keeps_the_job(project):

@@ -37,6 +37,7 @@ class Disk:
         self.until_end = ExitStack()
         self.removed: dict[str, Job | None] = {}  # each with the job that was made last at the time
         self.newest_job: Job | None = None
+        self.defers = False  # only jobArrived and timerFired end in a commit
 
     def finish(self) -> None:
         """The entry point has returned."""
@@ -208,7 +209,7 @@ class Disk:
         located = self.to_change(path, "w")
         if advice := self.refusals.file(os.path.dirname(located), writing=True):
             raise Refused(advice)
-        if self._is_scratch(located) or _at_or_above(located, self._made):
+        if not self.defers or self._is_scratch(located) or _at_or_above(located, self._made):
             self._remove_now(located)
         else:
             self.removed[located] = self.newest_job
