@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Protocol
 
-from stepwell.flow.model import Arrival, Behaviour, NextPoll
+from stepwell.flow.model import Arrival, Behaviour, Flow, NextPoll
 
 if TYPE_CHECKING:
     from stepwell.engine.port import Port
@@ -18,11 +18,19 @@ class Timetable(Protocol):
 
 
 class Starts(Behaviour):
+    stays_inside = True
+
     def __init__(self, timetable: Timetable, job: Arrival, catch_up: bool) -> None:
         """With `catch_up`, one job stands in for all the starts that were missed while no host ran."""
         self._timetable = timetable
         self._job = job
         self._catch_up = catch_up
+
+    def summary(self, flow: Flow) -> str:
+        return f"starts at {self._timetable.identity}"
+
+    def next_start(self, after: float) -> float | None:
+        return self._timetable.next_after(after)
 
     async def poll(self, port: "Port") -> NextPoll | None:
         now, key, marks = port.now(), self._timetable.identity.encode(), port.marks(_TOPIC)
