@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import click
 
     from stepwell.extensions import Dialect, ElementKind, Forecaster, Loader, Runtime
+    from stepwell.plugins import Plugins
     from stepwell.store.transaction import Event
 
 hookspec = pluggy.HookspecMarker("stepwell")
@@ -28,8 +29,8 @@ class Hooks:
         return ()
 
     @hookspec
-    def stepwell_dialects(self) -> Iterable[Dialect]:
-        """Other names for the API, within a runtime."""
+    def stepwell_dialects(self, plugins: Plugins) -> Iterable[Dialect]:
+        """Other names for the API, within a runtime. An implementation may leave the parameter out."""
         return ()
 
     @hookspec

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable, Mapping
 
 from stepwell.protocol import MAX_NAME_BYTES
 
@@ -47,3 +48,14 @@ def check(name: bytes) -> bytes:
     if len(name) > MAX_NAME_BYTES:
         raise ValueError(f"the name {readable(name[:40])!r}... is longer than {MAX_NAME_BYTES} bytes")
     return name
+
+
+def mapped_path(path: str, path_map: Mapping[str, str]) -> str:
+    """Apply `--map-path`. A Windows prefix matches in any case and with either slash."""
+    for prefix in sorted(path_map, key=len, reverse=True):
+        fold: Callable[[str], str] = str if prefix.startswith("/") else lambda text: text.replace("\\", "/").lower()
+        start = fold(prefix).rstrip("/")
+        if (fold(path) + "/").startswith(start + "/"):
+            rest = path[len(start) :]
+            return path_map[prefix] + (rest if prefix.startswith("/") else rest.replace("\\", "/"))
+    return path

@@ -56,7 +56,7 @@ class Plugins:
         found = []
         for implementation in reversed(hook.get_hookimpls()):
             try:
-                objects = list(implementation.function())  # type: ignore[call-overload]
+                objects = list(implementation.function(*[self] * len(implementation.argnames)))  # type: ignore[call-overload]
                 if strays := [each for each in objects if not isinstance(each, kind)]:
                     raise TypeError(f"{hook.name} returned {strays[0]!r}, which is no {kind.__name__}")
             except Exception as error:

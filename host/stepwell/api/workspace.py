@@ -5,7 +5,7 @@ import io
 import os
 import shutil
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
@@ -38,7 +38,7 @@ class Workspace:
         self.refusals = Refusals(setup)
         self._outputs = os.path.join(setup.scratch, "out")
         self._payloads = os.path.join(setup.payloads, "")
-        self._path_map = sorted(setup.path_map.items(), key=lambda pair: -len(pair[0]))
+        self._path_map = setup.path_map
         self._numbers = count(1)
         self._copies: dict[str, str] = {}
         self._sent: dict[str, Sent] = {}
@@ -90,14 +90,7 @@ class Workspace:
         return self._copies.get(original, original) + slash + inner
 
     def mapped(self, path: str) -> str:
-        """Apply `--map-path`. A Windows prefix matches in any case and with either slash."""
-        for prefix, target in self._path_map:
-            fold: Callable[[str], str] = str if prefix.startswith("/") else lambda text: text.replace("\\", "/").lower()
-            start = fold(prefix).rstrip("/")
-            if (fold(path) + "/").startswith(start + "/"):
-                rest = path[len(start) :]
-                return target + (rest if prefix.startswith("/") else rest.replace("\\", "/"))
-        return path
+        return names.mapped_path(path, self._path_map) if self._path_map else path
 
     def open(self, file: Any, mode: str = "r", *arguments: Any, **options: Any) -> IO[Any]:
         """Python's `open`, which copies a payload before the first write and names the grant that is missing."""

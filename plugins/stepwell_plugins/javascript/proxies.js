@@ -25,7 +25,9 @@
     if (value instanceof RealDate) return ["date", value.getTime()];
     if (value instanceof Error || value instanceof RegExp) return String(value);
     if (value instanceof String || value instanceof Number || value instanceof Boolean) return send(value.valueOf());
-    return ["map", Object.entries(value).map(([key, item]) => [key, send(item, depth + 1)])];
+    if (value instanceof Set) return send([...value], depth);
+    const entries = value instanceof Map ? [...value] : Object.entries(value);
+    return ["map", entries.map(([key, item]) => [String(key), send(item, depth + 1)])];
   }
 
   function receive(value) {
@@ -49,8 +51,15 @@
     return receive(request("proxy", operation, handle, name, sent));
   }
 
+  // Python cannot call a function of the script's. For a map the order is Java's: the key, then the value.
+  function forEach(handle, action) {
+    if (ask("get", handle, "entrySet") === undefined) return ask("items", handle).forEach((item) => action(item));
+    for (const entry of ask("call", handle, "entrySet")) action(entry.getKey(), entry.getValue());
+  }
+
   function special(handle, name) {
     if (name === "toString" || name === "toJSON" || name === "valueOf") return () => ask("text", handle);
+    if (name === "forEach") return (action) => forEach(handle, action);
     if (name === Symbol.iterator) return () => ask("items", handle)[Symbol.iterator]();
     if (name === Symbol.hasInstance) return (value) => handles.has(value) && ask("isinstance", handle, "", [value]);
   }

@@ -8,6 +8,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable
+from functools import cache
 from pathlib import PurePath
 from types import CodeType, ModuleType
 from typing import Any
@@ -57,6 +58,10 @@ class PythonProgram(Program):
             raise ScriptError(f"{self._name}: {function.__name__} has a `yield`, so its body never runs")
         return result
 
+    def close(self) -> None:
+        for module in self._modules.values():
+            sys.modules.pop(module.__name__, None)
+
     def _library(self, name: str) -> ModuleType | None:
         if name in self._libraries and name not in self._modules:
             self._execute(self._libraries[name], name)
@@ -101,6 +106,7 @@ class PythonProgram(Program):
         return self._advice(error.__context__) if error.__context__ else None
 
 
+@cache  # a dialect may run its script afresh for each step
 def _compile(source: Source) -> CodeType:
     text = "\n" * (source.first_line - 1) + source.text
     linecache.cache[source.name] = len(text), None, text.splitlines(keepends=True), source.name
