@@ -314,3 +314,18 @@ def test_a_timer_can_send_a_job_that_waits(project):
     with project.host():
         wait_until(lambda: column(project.jobs(), "status") == ["done"])
     assert project.names("out") == ["a.txt"]
+
+
+def test_an_entry_point_that_decides_nothing_leaves_the_job_until_it_arrives_again(project):
+    project.write(
+        "s.js",
+        """
+        function jobArrived(s, job) {
+            if (job.getPrivateData("seen") == "") job.setPrivateData("seen", "once");
+            else job.sendToSingle(job.getPath());
+        }
+        """,
+    )
+    flow(project, "s: {script: s.js, to: a}\na: {deliver: out}")
+    submit_file(project)
+    assert [column(project.run(), "status") for _ in range(2)] == [["held"], ["done"]]

@@ -276,3 +276,10 @@ def test_a_mistake_is_named_before_any_job_runs(text, message):
 def test_a_job_variable_with_no_job_is_an_error():
     with pytest.raises(variables.VariableError, match=r"\[Job.Name\]: there is no job here"):
         variables.expand("[Job.Name]", None, None)
+
+
+def test_variables_in_an_argument_are_expanded_once(project):
+    project.write("s.py", "def run(job, step):\n    job.set('name', step.expand(step.argument('name')))")
+    name = 'name=[[[Job.NameProper]] [Job.JobState][Job.PrivateData:Key="trap"] [Switch.Counter][Switch.Counter]'
+    result = project.succeed("s.py", "--file", project.write("a.txt", ""), "--arg", name, "--var", "trap=[Job.Path]")
+    assert result["variables"]["name"] == "[a] [Job.Path] 0000100002"
