@@ -83,7 +83,8 @@ class Embedded:
 
     def why_read_only(self) -> str | None:
         try:
-            self.content()
+            if not self._read_only:
+                self.content()  # the file has a say
         except (OSError, ValueError) as error:
             return str(error)
         return self._read_only

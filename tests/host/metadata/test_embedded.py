@@ -105,6 +105,7 @@ def test_every_setter_and_everything_untouched_survives(payload):
             dataset.set_ordered_array("new:steps", prefixes),
             dataset.set_string("new:steps/*[3]", prefixes, "cut"),
             dataset.set_string("dc:creator/*[1]", None, "Ana"),
+            dataset.set_string("dc:rights/*[1]", None, "ours"),
             dataset.remove_property("dc:subject/*[1]"),
         ]
     )
@@ -117,6 +118,7 @@ def test_every_setter_and_everything_untouched_survives(payload):
         "new:steps[2]": "",
         "new:steps[3]": "cut",
         "tiff:Artist": "Ana",
+        "dc:rights[@xml:lang='x-default']": "ours",
         "dc:subject[1]": "large",
         "dc:title[2]": "Plakat für Köln",
         "shop:width/?shop:unit": "mm",

@@ -73,6 +73,8 @@ class Location:
             if (gap := last.position - len(parent.items)) > MAX_PADDING:
                 raise ValueError(f"'{self._path}' lies more than {MAX_PADDING:,} items past the end of the array")
             parent.items += [*(Property(kind) for _ in range(gap)), added]
+            if parent.is_alt_text and len(parent.items) == 1:  # readers ignore an alternative with no language
+                added.qualifiers[LANGUAGE] = Property(text=DEFAULT_LANGUAGE)
         else:
             return None
         for uri, prefix in self._spellings.items():
