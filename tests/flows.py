@@ -4,6 +4,7 @@ import asyncio
 import json
 import textwrap
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -90,12 +91,13 @@ class Record(Observer):
         self.notices.append(notice.message)
 
 
-def run_between(project, start, end):
-    """Run the real engine on a virtual clock, between two ISO times."""
+def run_between(project, start, end, changes=None, overrides=None):
+    """Run the real engine on a virtual clock, between two ISO times. `changes` are fields of elements, by name."""
     plugins, record = Plugins(print), Record()
-    loaded = load_project(project.root, plugins)
-    assert not loaded.problems
+    (loaded,) = load_project(project.root, plugins).flows
+    changed = {name: replace(loaded.elements[name], **fields) for name, fields in (changes or {}).items()}
+    flows = [replace(loaded, elements={**loaded.elements, **changed})]
     clock = VirtualClock(*(datetime.fromisoformat(each).timestamp() for each in (start, end)))
     with closing(Database(StateFolder(project.root / ".stepwell"))) as database:
-        asyncio.run(Engine(loaded.flows, database, plugins, clock=clock, observer=record).run())
+        asyncio.run(Engine(flows, database, plugins, overrides, clock, record).run())
     return record

@@ -156,3 +156,24 @@ def test_a_failed_step_leaves_the_held_jobs_as_they_were(project):
     )
     submit(project, {}, {})
     assert [(job["status"], job["variables"]) for job in project.run()] == [("held", {}), ("failed", {})]
+
+
+def test_until_idle_waits_for_the_worker_that_replaces_a_crashed_one(project):
+    flow(project, "work: {script: work.py}")
+    project.write(
+        "work.py",
+        """
+        import os, time
+        time.sleep(0.3)  # a slow start, as a JVM has
+        def run(job, step):
+            if job.id < 3: os.abort()
+        """,
+    )
+    submit(project, *[{}] * 5)
+    assert column(project.run(), "status") == ["failed"] * 2 + ["done"] * 3
+
+
+def test_parallel_one_keeps_the_order_around_a_slow_job(project):
+    flow(project, "work: {script: work.py, parallel: 1}", work="if job.id == 12: time.sleep(0.3)")
+    submit(project, *[{}] * 20)
+    assert column(project.records("run", ".", "--until-idle"), "id") == list(range(1, 21))

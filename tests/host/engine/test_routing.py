@@ -1,5 +1,7 @@
 """Where jobs go: routes, fan-out, priorities, failures and retries."""
 
+import pytest
+
 from flows import column, files_in, flow, run_between, stored_files, submit, submit_file, trail, variable
 
 
@@ -20,7 +22,12 @@ def test_a_job_follows_its_routes_and_leaves_a_trail(project):
     assert [(job["element"], job["status"]) for job in project.run()] == [("small", "done"), ("large", "done")]
     assert files_in(project.root / "small") == {"a.txt": b"a!"}
     assert files_in(project.root / "large") == {"b.txt": b"bbbb"}
-    assert trail(project, 1) == [("sort", "submitted"), ("sort", "success"), ("mark", "success"), ("small", "delivered")]
+    assert trail(project, 1) == [
+        ("sort", "submitted"),
+        ("sort", "success"),
+        ("mark", "success"),
+        ("small", "delivered"),
+    ]
     assert stored_files(project) == {}
 
 
@@ -200,3 +207,48 @@ def test_jobs_at_an_element_that_was_removed_are_kept_and_reported(project):
     flow(project, "new: {script: work.py}")
     assert "project/old" in project.cli("run", ".", "--until-idle").output
     assert column(project.jobs(), "status") == ["waiting"]
+
+
+def test_a_path_that_is_rewritten_after_its_only_send_does_not_go_out_changed(project):
+    flow(
+        project,
+        "split: {script: split.py, to: out}\nout: {deliver: out}",
+        split="""
+        path = job.create_path_with_name("part")
+        step.write_text(path, "first")
+        job.send(path=path)
+        step.write_text(path, "scribble")
+        """,
+    )
+    submit(project, {})
+    project.run()
+    assert files_in(project.root / "out") == {"part": b"first"}
+
+
+@pytest.mark.parametrize("giving_up", ['job.fail("no")', 'if step.attempt < 3: job.retry("later")'])
+def test_an_attempt_that_is_made_again_leaves_no_output(project, giving_up):
+    flow(
+        project,
+        "work: {script: work.py, retry: 2, to: {success: out, page: out}}\nout: {deliver: out}",
+        work=f"""
+        step.write_text("page", "x"); step.create_job().send("page", "page")
+        {giving_up}
+        """,
+    )
+    submit(project, {})
+    project.run()
+    assert len(project.names("out")) <= 1
+
+
+def test_a_folder_that_is_written_to_after_its_send_does_not_go_out_changed(project):
+    flow(
+        project,
+        "work: {script: work.py, to: out}\nout: {deliver: out}",
+        work="""
+        box = job.create_path_with_name("box", True)
+        step.write_text(box + "/a", "first"); job.send(path=box); step.write_text(box + "/a", "later")
+        """,
+    )
+    submit(project, {})
+    project.run()
+    assert files_in(project.root / "out") in ({}, {"box/a": b"first"})

@@ -1,5 +1,8 @@
 """Schedules, timers and holds, on a virtual clock."""
 
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
 import pytest
 
 from flows import column, files_in, flow, run_between, submit, submit_file, variable
@@ -140,3 +143,46 @@ def test_a_timed_hold_keeps_the_changed_payload_and_outlasts_a_restart(project):
     assert column(project.jobs(), "status") == ["held"]
     run_between(project, "2040-01-01T09:00", "2040-01-01T11:00")
     assert project.read("out/a.txt") == "content 08:00 10:00"
+
+
+def test_a_timed_halt_keeps_the_queue_and_uses_up_no_attempt(project):
+    flow(
+        project,
+        "work: {script: work.py, parallel: 1}",
+        work="""
+            job.set("attempt", step.attempt)
+            if step.now.hour < 10: step.halt("the service is down", 3600)
+            """,
+    )
+    submit(project, {}, {}, {})
+    record = run_between(project, "2040-01-01T08:00", "2040-01-02")
+    hours = [datetime.fromtimestamp(step.time, ZoneInfo("Europe/Berlin")).hour for step in record.steps]
+    assert hours == [8, 9, 10, 10, 10]
+    assert variable(project.jobs(), "attempt") == [1, 1, 1]
+
+
+def test_a_halt_outlasts_a_restart_until_the_element_is_resumed(project):
+    flow(project, "work: {script: work.py, parallel: 1}", work='if step.count("runs") == 1: step.halt("no licence")')
+    submit(project, {}, {})
+    for _ in range(2):
+        assert "no licence" in project.cli("run", ".", "--until-idle").output
+        assert column(project.jobs(), "status") == ["waiting", "waiting"]
+    project.cli("resume", ".", "work")
+    assert column(project.run(), "status") == ["done", "done"]
+
+
+def test_changing_a_held_job_keeps_its_deadline(project):
+    flow(
+        project,
+        "gather: {script: gather.py, parallel: 1}",
+        gather="""
+        for other in step.held_jobs():
+            other.set("seen", True)
+        if job.id == 1 and not job.get("waited"):
+            job.set("waited", True)
+            job.hold(60)
+        """,
+    )
+    submit(project, {}, {})
+    run_between(project, "2030-01-01", "2030-01-02")
+    assert column(project.jobs(), "status") == ["done", "done"]
