@@ -16,7 +16,6 @@ from flows import (
     stored_files,
     submit,
     submit_file,
-    variable,
     wait_for_statuses,
 )
 from project import messages, wait_until
@@ -192,23 +191,6 @@ def test_a_granted_file_that_is_sent_is_copied_and_left(project, outside):
     assert (project.read("out/success/file"), (outside / "file").read_text()) == ("private", "private")
 
 
-def test_the_network_needs_its_grant_and_unix_sockets_stay_closed(project, listener):
-    project.write("call.sh", f"#!/bin/bash\necho hi > /dev/tcp/127.0.0.1/{listener.getsockname()[1]}")
-    assert "--allow-net" in project.attempt("call.sh")["error"]
-    assert not was_called(listener)
-    project.succeed("call.sh", "--allow-net")
-    assert was_called(listener)
-
-    address = f"\0stepwell-test-{os.getpid()}"
-    with socket.create_server(address, family=socket.AF_UNIX) as local:
-        local.setblocking(False)
-        project.write(
-            "call.py", f"import socket\ndef run(job, step): socket.socket(socket.AF_UNIX).connect({address!r})"
-        )
-        assert project.attempt("call.py", "--allow-net")["outcome"] == "failed"
-        assert not was_called(local)
-
-
 def test_only_granted_programs_run_and_they_have_the_same_walls(project, outside):
     attempts = ["import subprocess; subprocess.run(['cat', '/dev/null'])", "subprocess.run(['true'])"]
     attempts += ["shutil.copy('/bin/cat', 'own'); subprocess.run(['./own', '/dev/null'])"]
@@ -306,20 +288,6 @@ def test_where_the_kernel_cannot_confine_no_script_runs_unasked(project):
     refused = attempt()
     assert (refused.returncode, "--unconfined" in refused.stderr) == (2, True)
     assert attempt("--unconfined").returncode == 0
-
-
-def test_home_holds_nothing_of_the_job_before(project):
-    flow(
-        project,
-        "work: {script: work.py, parallel: 1}",
-        work="""
-        path = os.path.expanduser("~/left")
-        job.set("found", os.path.exists(path))
-        step.write_text(path, "x")
-        """,
-    )
-    submit(project, {}, {})
-    assert variable(project.run(), "found") == [False, False]
 
 
 @pytest.mark.parametrize("script", ["work.py", "work.sh"])

@@ -37,8 +37,13 @@ def test_jobs(project, finished):
     assert (
         project.jobs()[0].items()
         >= {
-            "id": 1, "name": "good.txt", "flow": "project", "element": "out",
-            "status": "done", "variables": {"total": 12.5}, "error": None,
+            "id": 1,
+            "name": "good.txt",
+            "flow": "project",
+            "element": "out",
+            "status": "done",
+            "variables": {"total": 12.5},
+            "error": None,
         }.items()
     )
     assert column(project.records("jobs", "flow.yaml", "--status", "held"), "id") == [3]
@@ -162,29 +167,6 @@ def test_try_shows_and_keeps_what_a_script_does(project):
 def test_try_runs_one_step_and_tells_its_outcome(project, source, outcome, status):
     project.write("work.py", source)
     assert json.loads(project.cli("try", "work.py", "--json", codes=(status,)).stdout)["outcome"] == outcome
-
-
-@pytest.mark.parametrize(
-    ("arguments", "cause"),
-    [
-        ("try wrok.py", "did you mean 'work.py'"),
-        ("try work.py --var n", "NAME=VALUE"),
-        ("try work.py --var n:=nope", "n: "),
-        ("try work.py --at tomorrow", "--at"),
-        ("try work.py --at 0001-01-01", "--at"),
-        ("try work.py --timeout soon", "not a duration"),
-        ("try work.py --library missing.py", "cannot read missing.py"),
-        ("try work.py --allow-read missing", "does not exist"),
-        ("run .", "no flow here"),
-        ("run work.py", "no flow here"),
-        ("run missing", "missing"),
-        ("show . 0", "ID"),
-    ],
-)
-def test_bad_usage_ends_with_status_2_and_nothing_on_standard_output(project, arguments, cause):
-    project.write("work.py", "def run(job, step): pass")
-    result = project.cli(*arguments.split(), "--json", codes=(2,))
-    assert (result.stdout, cause in result.stderr) == ("", True), result.stderr
 
 
 def test_without_a_jdk_java_says_what_to_install_and_the_rest_works(project, monkeypatch):

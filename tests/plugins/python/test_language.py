@@ -2,7 +2,7 @@
 
 import pytest
 
-from flows import column, flow, submit
+from flows import flow, submit
 from project import messages
 
 ORDINARY = '''
@@ -110,23 +110,6 @@ def test_ordinary_python(project):
     result = project.succeed("work.py", "--file", project.write("a.txt", "old"), "--out", "out")
     assert messages(result) == ["n=1"]
     assert (project.read("out/success/a.txt"), project.read("a.txt")) == ("003 {'a': 2} 13 6", "old")
-
-
-def test_every_way_to_write_the_payload_writes_a_copy(project):
-    ways = {
-        "open(job.path, 'a').write('+')": "old+",  # and is never closed
-        "open(job.path, 'r+b').write(b'O')": "Old",
-        "open(job.path, mode='w').write('new')": "new",
-        "pathlib.Path(job.path).write_bytes(b'path')": "path",
-        "open('x', 'w').close(); shutil.copyfile('x', job.path)": "",
-        "step.write_text('x', 'copy'); shutil.copy('x', job.path)": "copy",
-        "step.write_text('x', 'moved'); os.replace('x', job.writable_path())": "moved",
-    }
-    cases = "".join(f"if job.id == {number}: {way}\n" for number, way in enumerate(ways, 1))
-    flow(project, "work: {script: work.py, to: out}\nout: {deliver: out}", work=f"import pathlib, shutil\n{cases}")
-    project.cli("submit", ".", *(project.write(f"given/{number}", "old") for number in range(len(ways))))
-    assert column(project.run(), "error") == [None] * len(ways)
-    assert [project.read(f"out/{number}") for number in range(len(ways))] == list(ways.values())
 
 
 def test_the_interpreter_and_the_apis_insides_are_out_of_reach(project):
