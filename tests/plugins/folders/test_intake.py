@@ -145,27 +145,25 @@ def test_close_events_show_a_writer_where_the_kernel_gives_no_lease(project, mon
     real = fcntl.fcntl
 
     def without_leases(descriptor, command, *rest):
-        if command == fcntl.F_SETLEASE:
+        if command == fcntl.F_SETLEASE and os.readlink(f"/proc/self/fd/{descriptor}").endswith("/foreign"):
             raise PermissionError(errno.EACCES, "not the owner")
         return real(descriptor, command, *rest)
 
     monkeypatch.setattr(fcntl, "fcntl", without_leases)
     inbox, out = straight_through(project, "settle: 300ms")
-    busy = project.write("in/keeps the host busy", "")
+    project.write("in/first", "")
+    busy = (inbox / "keeps the host running").open("w")
 
     def write_slowly():
-        while not out.exists() or time.time() - out.stat().st_ctime < 0.2:
-            busy.write_text("x")
-            time.sleep(0.02)
-        with (inbox / "slow").open("w", buffering=1) as file:
+        wait_until((out / "first").exists)
+        with busy, (inbox / "foreign").open("w", buffering=1) as file:
             file.write("early\n")
-            busy.write_text("x")
             time.sleep(1)
-            file.write("late\n")
+            file.write("late\n" if (inbox / "foreign").exists() else "taken too soon\n")
 
     with meanwhile(write_slowly):
-        assert column(project.run(), "name") == [busy.name, "slow"]
-    assert (out / "slow").read_text() == "early\nlate\n"
+        assert len(project.run()) == 3
+    assert (out / "foreign").read_text() == "early\nlate\n"
 
 
 def test_one_name_may_come_again_and_again(project, place):
