@@ -56,8 +56,7 @@ def _overloads(number: int, member: Member) -> Iterator[str]:
     fewest = sum(not each.optional for each in member.parameters)
     for count in range(fewest, len(member.parameters) + 1):
         given = member.parameters[:count]
-        # A log takes any object; a variable takes only JSON's.
-        passed = (f"Bridge.shown({_name(each)})" if member.owner is Logger else _name(each) for each in given)
+        passed = (_passed(member, each) for each in given)
         call = f"Bridge.call({', '.join((str(number), 'this', *passed))})"
         yield _METHOD.format(
             doc=member.doc,
@@ -66,6 +65,13 @@ def _overloads(number: int, member: Member) -> Iterator[str]:
             parameters=", ".join(f"{_parameter_type(each.shape)} {_name(each)}" for each in given),
             body=call if member.result.base is NoneType else f"return {_converted(member.result, call)}",
         )
+
+
+def _passed(member: Member, parameter: Parameter) -> str:
+    """A log takes any object; a variable takes only JSON's."""
+    if parameter.shape.base is Any:
+        return f"Bridge.{'shown' if member.owner is Logger else 'json'}({_name(parameter)})"
+    return _name(parameter)
 
 
 def _name(parameter: Parameter) -> str:
@@ -92,7 +98,7 @@ def _converted(shape: Shape, value: str) -> str:
     if shape.item and shape.item.base in CLASSES:
         return f"Bridge.objects({value}, {shape.item.base.__name__}::new)"
     if shape.base is datetime:
-        return f"OffsetDateTime.parse((String) {value})"
+        return f"Bridge.time({value})"
     if shape.base is float:
         return f"Bridge.real({value})"
     return f"({_type(shape, boxed=True)}) {value}"

@@ -63,6 +63,12 @@ def find() -> Jdk:
     )
 
 
+def is_installed() -> bool:
+    with suppress(NoJdk):
+        return bool(find())
+    return False
+
+
 def _candidates() -> Iterator[Path]:
     if home := os.environ.get("JAVA_HOME"):
         yield Path(home)

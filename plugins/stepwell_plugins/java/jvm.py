@@ -7,10 +7,9 @@ copy of the job and none of its logic: it calls the same objects as the other la
 import ctypes
 import os
 import re
-import sys
 import time
 from collections.abc import Callable
-from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_void_p
+from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_int64, c_void_p
 from pkgutil import resolve_name
 from typing import Any
 
@@ -23,10 +22,13 @@ from stepwell.worker.alarm import uninterrupted
 
 _JNI_VERSION = 0x00010008
 _Native = CFUNCTYPE(c_void_p, c_void_p, c_void_p, c_int, c_void_p, c_int)  # (env, class, member, request, length)
+_Milliseconds = CFUNCTYPE(c_int64, c_void_p, c_void_p)
+_NanosecondsSince = CFUNCTYPE(c_int64, c_void_p, c_void_p, c_int64)
+_NO_BUILT_IN_CLOCK = ("-XX:+UnlockDiagnosticVMOptions", "-XX:DisableIntrinsic=_currentTimeMillis")
 
 
 class _NativeMethod(ctypes.Structure):
-    _fields_ = (("name", c_char_p), ("signature", c_char_p), ("function", _Native))
+    _fields_ = (("name", c_char_p), ("signature", c_char_p), ("function", c_void_p))
 
 
 def _table_entry(interface: c_void_p, index: int, result: Any, *parameters: Any) -> Callable[..., Any]:
@@ -34,6 +36,11 @@ def _table_entry(interface: c_void_p, index: int, result: Any, *parameters: Any)
     address = ctypes.cast(interface, POINTER(POINTER(c_void_p)))[0][index]
     function: Callable[..., Any] = ctypes.PYFUNCTYPE(result, c_void_p, *parameters)(address)
     return function
+
+
+def _nanoseconds_since(env: int, owner: int, second: int) -> int:
+    nanoseconds = time.time_ns() - second * 10**9
+    return nanoseconds if abs(nanoseconds) < 2**32 * 10**9 else -1  # which has Java ask again with a nearer second
 
 
 class Jvm:
@@ -51,7 +58,7 @@ class Jvm:
 
         self.bridge = Bridge()
         self.functions: dict[str, Callable[..., Any]] = {  # for `Bridge.python(name, ...)`
-            "print": lambda is_error, text: (sys.stderr if is_error else sys.stdout).write(text),
+            "map_path": environment.workspace.mapped,
             "is_overdue": environment.is_overdue,
             "log": environment.log,
             "create": self._create,
@@ -77,6 +84,7 @@ class Jvm:
             f"-Djava.io.tmpdir={environment.workspace.temporary}",
             f"-Duser.home={os.environ['HOME']}",
             f"-Duser.timezone={environment.setup.timezone}",
+            *(_NO_BUILT_IN_CLOCK if environment.clock_shift else ()),
             *own_options,
         )
         try:
@@ -86,7 +94,7 @@ class Jvm:
 
         self.autoclass: Callable[..., Any] = autoclass
         self.host = autoclass("stepwell.host.Host", include_protected=False, include_private=False)
-        self._register_native(ctypes.CDLL(os.path.join(home, "lib/server/libjvm.so")))
+        self._register_natives(ctypes.CDLL(os.path.join(home, "lib/server/libjvm.so")))
         self.host.start()
 
     @property
@@ -105,7 +113,7 @@ class Jvm:
             self.functions[name] = resolve_name(name)
         return self.functions[name]
 
-    def _register_native(self, library: ctypes.CDLL) -> None:
+    def _register_natives(self, library: ctypes.CDLL) -> None:
         vm, env = c_void_p(), c_void_p()
         library.JNI_GetCreatedJavaVMs(ctypes.byref(vm), 1, None)
         _table_entry(vm, 6, c_int, c_void_p, c_int)(vm, ctypes.byref(env), _JNI_VERSION)  # GetEnv
@@ -114,9 +122,18 @@ class Jvm:
         self._new_array = _table_entry(env, 176, c_void_p, c_int)
         self._read_array = _table_entry(env, 200, None, c_void_p, c_int, c_int, c_void_p)
         self._write_array = _table_entry(env, 208, None, c_void_p, c_int, c_int, c_char_p)
-        self._native = _NativeMethod(b"exchange", b"(I[BI)[B", _Native(self._exchange))
-        if register_natives(env, find_class(env, b"stepwell/host/Bridge"), ctypes.byref(self._native), 1):
-            raise RuntimeError("the JVM refused the bridge")
+        self._natives: list[tuple[bytes, bytes, bytes, Any]] = [
+            (b"stepwell/host/Bridge", b"exchange", b"(I[BI)[B", _Native(self._exchange))
+        ]
+        if self._environment.clock_shift:  # all of Java's dates come from these two, and Python's clock is shifted
+            self._natives += [
+                (b"java/lang/System", b"currentTimeMillis", b"()J", _Milliseconds(lambda *_: time.time_ns() // 10**6)),
+                (b"jdk/internal/misc/VM", b"getNanoTimeAdjustment", b"(J)J", _NanosecondsSince(_nanoseconds_since)),
+            ]
+        for owner, name, signature, function in self._natives:
+            method = _NativeMethod(name, signature, ctypes.cast(function, c_void_p))
+            if register_natives(env, find_class(env, owner), ctypes.byref(method), 1):
+                raise RuntimeError(f"the JVM refused our {name.decode()}")
 
     def _exchange(self, env: int, _: int, member: int, request: int, length: int) -> int | None:
         """A result goes back wrapped in a list, and an error as bare text. Nothing may be raised into the JVM."""

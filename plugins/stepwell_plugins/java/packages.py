@@ -12,6 +12,7 @@ class JavaClasses:
     """Finds classes by name. The JVM starts when the first one is asked for."""
 
     def __init__(self, script: Script, environment: Environment) -> None:
+        self._script = script
         self._options = script.options
         self._environment = environment
         self._jvm: Any = None
@@ -36,16 +37,22 @@ class JavaClasses:
             from stepwell_plugins.java.jvm import Jvm
 
             if "home" not in self._options:
-                raise LookupError('the script got no JVM, because it names no Java class as in Java.type("...")')
+                raise LookupError(
+                    "Java's classes need a JDK, version 17 or later, and a script that names them in full"
+                )
             self._jvm = Jvm.get(self._environment, self._options["home"], self._options["api"])
-            self._jvm.host.enter(self._jvm.seconds_left)
+            self._enter()
         return self._jvm
+
+    def _enter(self) -> None:
+        self._jvm.script = self._script
+        self._jvm.host.enter(self._jvm.seconds_left)
 
     @contextmanager
     def watched(self) -> Iterator[None]:
         """Around a step, so that its timeout interrupts a call that blocks in Java."""
         if self._jvm:
-            self._jvm.host.enter(self._jvm.seconds_left)
+            self._enter()
         try:
             yield
         finally:

@@ -1,1 +1,1 @@
-"""SOS JS7 job classes, as a dialect of Java."""
+"""SOS JS7: its Job API for Java, JavaScript and Python, its shell jobs, and its workflow files."""

@@ -22,7 +22,7 @@ class ShellScript:
         self.stdout = self.stderr = ""  # of the last run, as far as the log holds them
         self._name = source.name
         self._environment = environment
-        self._path = os.path.join(tempfile.mkdtemp(dir=os.environ["HOME"]), os.path.basename(source.name))
+        self._path = os.path.join(tempfile.mkdtemp(dir=environment.workspace.lasting), os.path.basename(source.name))
         with open(self._path, "w") as file:
             file.write("\n" * (source.first_line - 1) + source.text)
         # Scratch is not executable, so the `#!` line is ours to follow.
@@ -31,6 +31,9 @@ class ShellScript:
 
     def run(self, variables: Mapping[str, str | None], cwd: str | None = None) -> int:
         """Return the exit status, or the negated signal. What it prints is in the job's log by then. None unsets."""
+        if self._environment.setup.rehearsal:
+            self._environment.assume("a shell script is not run")
+            return 0
         environment = dict(os.environ)
         for name, value in variables.items():
             if value is None:
@@ -80,7 +83,9 @@ class ShellScript:
 
     def _advice(self, complaint: str) -> str | None:
         refusals = self._environment.workspace.refusals
-        if re.search(r"resolve host|name resolution|(socket|connect).*(denied|server)", complaint, re.IGNORECASE):
+        if re.search(
+            r"/dev/(tcp|udp)/|resolve host|name resolution|(socket|connect).*(denied|server)", complaint, re.IGNORECASE
+        ):
             return refusals.network()
         if "Permission denied" not in complaint:
             return None

@@ -43,6 +43,8 @@ class ShellProgram(Program):
                 "STEPWELL_SEND": outputs,
             },
         )
+        if step.outcome.is_failed():
+            return
         try:
             for route in sorted(os.listdir(outputs)):
                 for name in sorted(os.listdir(folder := os.path.join(outputs, route))):

@@ -2,6 +2,7 @@ package stepwell.host;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongFunction;
@@ -44,6 +45,15 @@ public final class Bridge {
         return objects;
     }
 
+    /** For a parameter that takes any JSON value, where an object's handle would pass for a number. */
+    public static Object json(Object value) {
+        return value instanceof Remote ? List.of(value) : value;  // which the writer refuses
+    }
+
+    public static OffsetDateTime time(Object text) {
+        return text == null ? null : OffsetDateTime.parse((String) text);
+    }
+
     /** JSON has no infinity, so it comes as text. */
     public static Double real(Object number) {
         return number == null ? null : Double.valueOf(number.toString());
@@ -52,7 +62,8 @@ public final class Bridge {
     /** Any object as a log shows it: as JSON if it is that, like in the other languages. */
     public static String shown(Object value) {
         try {
-            return JsonWriter.isText(value) || value instanceof Remote ? value.toString() : JsonWriter.write(value);
+            String text = JsonWriter.isText(value) || value instanceof Remote ? value.toString() : JsonWriter.write(value);
+            return new String(text.getBytes(UTF_8), UTF_8);  // half a surrogate pair is no reason to fail
         } catch (StepwellException notJson) {
             return value.toString();
         }

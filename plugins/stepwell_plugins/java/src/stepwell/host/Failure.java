@@ -10,7 +10,7 @@ import java.util.List;
 import stepwell.StepwellException;
 
 /** Describes what a user's class has thrown. */
-final class Failure {
+public final class Failure {
     private static final int MOST_CAUSES = 20;
 
     private Failure() {}
@@ -30,7 +30,8 @@ final class Failure {
         return JsonWriter.write(Arrays.asList(place(thrown, className), causes, trace.toString().strip()));
     }
 
-    private static String text(Throwable thrown) {
+    /** What was thrown, and what to do about it where that is known. */
+    public static String text(Throwable thrown) {
         if (thrown instanceof ClassNotFoundException || thrown.getCause() instanceof ClassNotFoundException
                 && thrown instanceof NoClassDefFoundError) {
             return thrown.getClass().getName() + ": " + String.valueOf(thrown.getMessage()).replace('/', '.')

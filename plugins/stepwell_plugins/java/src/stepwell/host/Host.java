@@ -29,8 +29,8 @@ public final class Host {
 
     private static final List<Loaded> loaded = new ArrayList<>();
     private static final Map<Object, Integer> numbers = new HashMap<>();
-    private static final Printer out = new Printer(false);
-    private static final Printer err = new Printer(true);
+    private static final Printer out = new Printer("info");
+    private static final Printer err = new Printer("warning");
     private static volatile Running running;
     private static String failure;
 
@@ -126,8 +126,8 @@ public final class Host {
     public static void leave() {
         running = null;
         Thread.interrupted();  // a flag that is left set must not hit the next job
-        out.finish();
-        err.finish();
+        out.close();
+        err.close();
     }
 
     private static void watch(Program program, double secondsLeft) {
@@ -139,10 +139,14 @@ public final class Host {
     }
 
     public static void close(int number) {
+        Loaded target = loaded.set(number, null);
+        if (target == null) {  // another element has closed their instance
+            return;
+        }
         try {
-            Thread.currentThread().setContextClassLoader(loaded.get(number).loader());
-            loaded.get(number).program().close();
-        } catch (Exception thrown) {
+            Thread.currentThread().setContextClassLoader(target.loader());
+            target.program().close();
+        } catch (Exception | LinkageError thrown) {
             thrown.printStackTrace();
         }
     }
@@ -159,6 +163,7 @@ public final class Host {
                     cancelled = step;
                     try {
                         if (step.program() != null) {
+                            Thread.currentThread().setContextClassLoader(step.thread().getContextClassLoader());
                             step.program().cancel();
                         }
                     } finally {

@@ -29,10 +29,10 @@ final class JsonWriter {
 
     private void value(Object value, int depth) {
         if (depth > DEEPEST) {
-            throw new StepwellException("the value is nested too deeply");
+            throw new StepwellException("the value is nested more than 100 deep");
         } else if (value == null || value instanceof Boolean) {
             out.append(value);
-        } else if (value instanceof Remote remote) {
+        } else if (value instanceof Remote remote && depth <= 1) {  // an argument itself, not a part of one
             out.append(remote.handle);
         } else if (value instanceof Number number) {
             if ((value instanceof Double || value instanceof Float) && !Double.isFinite(number.doubleValue())) {
@@ -83,6 +83,8 @@ final class JsonWriter {
             char c = text.charAt(i);
             if (c == '"' || c == '\\') {
                 out.append('\\').append(c);
+            } else if (Character.isSurrogate(c)) {  // or half a pair would quietly turn into a question mark
+                out.append("\\u").append(Integer.toHexString(c));
             } else if (c < ' ') {
                 out.append(c < 16 ? "\\u000" : "\\u00").append(Integer.toHexString(c));
             } else {

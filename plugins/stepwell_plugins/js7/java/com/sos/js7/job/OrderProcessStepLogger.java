@@ -2,18 +2,20 @@ package com.sos.js7.job;
 
 import java.io.PrintWriter;
 import java.io.StringWriter;
-import stepwell.Logger;
+import stepwell.host.Bridge;
 
 /** JS7's names for the job's log. */
-public class OrderProcessStepLogger {
-    private final Logger log;
+public class OrderProcessStepLogger implements com.sos.commons.util.common.logger.ISOSLogger {
+    private JobArguments.LogLevel level;
 
-    protected OrderProcessStepLogger(Logger log) {
-        this.log = log;
+    protected OrderProcessStepLogger() {}
+
+    void setLevel(JobArguments.LogLevel level) {
+        this.level = level;
     }
 
     public void info(Object message) {
-        log.info(String.valueOf(message));
+        log("info", message);
     }
 
     public void info(String format, Object... arguments) {
@@ -21,7 +23,9 @@ public class OrderProcessStepLogger {
     }
 
     public void debug(Object message) {
-        log.debug(String.valueOf(message));
+        if (isDebugEnabled()) {
+            log("debug", message);
+        }
     }
 
     public void debug(String format, Object... arguments) {
@@ -29,7 +33,9 @@ public class OrderProcessStepLogger {
     }
 
     public void trace(Object message) {
-        log.debug(String.valueOf(message));
+        if (isTraceEnabled()) {
+            log("debug", message);
+        }
     }
 
     public void trace(String format, Object... arguments) {
@@ -37,7 +43,7 @@ public class OrderProcessStepLogger {
     }
 
     public void warn(Object message) {
-        log.warn(String.valueOf(message));
+        log("warning", message);
     }
 
     public void warn(String format, Object... arguments) {
@@ -45,7 +51,7 @@ public class OrderProcessStepLogger {
     }
 
     public void error(Object message) {
-        log.error(String.valueOf(message));
+        log("error", message);
     }
 
     public void error(String format, Object... arguments) {
@@ -53,30 +59,38 @@ public class OrderProcessStepLogger {
     }
 
     public void warn(String message, Throwable thrown) {
-        log.warn(message + "\n" + stackTrace(thrown));
+        log("warning", message + "\n" + stackTrace(thrown));
     }
 
     public void error(String message, Throwable thrown) {
-        log.error(message + "\n" + stackTrace(thrown));
+        log("error", message + "\n" + stackTrace(thrown));
     }
 
     public void error(Throwable thrown) {
-        log.error(stackTrace(thrown));
+        log("error", stackTrace(thrown));
     }
 
     public boolean isDebugEnabled() {
-        return true;
+        return level == JobArguments.LogLevel.DEBUG || isTraceEnabled();
     }
 
     public boolean isTraceEnabled() {
-        return true;
+        return level == JobArguments.LogLevel.TRACE;
+    }
+
+    /** To the running step's log, so that a logger that a job has kept in a field goes on working. */
+    private static void log(String level, Object message) {
+        Bridge.python("log", level, Bridge.shown(String.valueOf(message)));
     }
 
     private static String formatted(String format, Object[] arguments) {
-        return arguments.length == 0 ? format : String.format(format, arguments);
+        return arguments == null || arguments.length == 0 ? format : String.format(format, arguments);
     }
 
     private static String stackTrace(Throwable thrown) {
+        if (thrown == null) {
+            return "";
+        }
         StringWriter trace = new StringWriter();
         thrown.printStackTrace(new PrintWriter(trace));
         return trace.toString().strip();

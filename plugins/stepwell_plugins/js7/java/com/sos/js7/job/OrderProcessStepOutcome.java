@@ -2,12 +2,9 @@ package com.sos.js7.job;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
-import stepwell.Outcome;
 
 /** Gathers a job's outcome. It is handed over when the job returns, because JS7 lets a job change the map itself. */
 public class OrderProcessStepOutcome {
-    private static final int FAILED_RETURN_CODE = 99;
-
     private final Map<String, Object> variables = new LinkedHashMap<>();
     private Integer returnCode;
     private String message;
@@ -25,6 +22,10 @@ public class OrderProcessStepOutcome {
 
     public void putVariable(String name, Object value) {
         variables.put(name, value);
+    }
+
+    public void putVariable(OrderProcessStepOutcomeVariable<?> variable) {
+        putVariable(variable.getName(), variable.getValue());
     }
 
     public void putVariables(Map<String, Object> more) {
@@ -54,15 +55,5 @@ public class OrderProcessStepOutcome {
 
     public boolean isFailed() {
         return failed;
-    }
-
-    void handOver(Outcome outcome, boolean threw) {
-        int code = returnCode != null ? returnCode : threw || failed ? FAILED_RETURN_CODE : 0;
-        variables.forEach(outcome::putVariable);
-        outcome.putVariable("returnCode", code);
-        outcome.setReturnCode(code);
-        if (failed && !threw) {
-            outcome.setFailed(message);
-        }
     }
 }

@@ -1,0 +1,172 @@
+"""Where a job's arguments come from, and which source wins."""
+
+import base64
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from stepwell.protocol import MAX_VARIABLES_BYTES
+from stepwell.values import Json
+from stepwell_plugins.js7.conversion import Kind, convert, text_of
+
+MASK = "********"
+
+# JS7's names for the sources, each list from the highest rank to the lowest.
+_FOR_DECLARED = (
+    *("EXECUTE_JOB", "LAST_SUCCEEDED_OUTCOME", "ORDER", "ORDER_PREPARATION", "LAST_FAILED_OUTCOME"),
+    *("JOB_NODE", "JOB", "JOB_ARGUMENT", "JOB_RESOURCE"),
+)
+_FOR_UNDECLARED = (
+    *("EXECUTE_JOB", "LAST_SUCCEEDED_OUTCOME", "ORDER", "JOB"),
+    *("JOB_RESOURCE", "JOB_ARGUMENT", "ORDER_PREPARATION"),
+)
+_KEEP_EMPTY_TEXT = ("LAST_SUCCEEDED_OUTCOME", "JOB_RESOURCE")
+_REFERENCE = re.compile(r"%\{([^{}]+)\}")
+_MOST_REFERENCES_IN_A_ROW = 50
+
+
+class Source(NamedTuple):
+    type: str
+    values: Mapping[str, Json]
+    detail: str | None = None  # a workflow position, or a job resource's name
+
+
+class Declaration(Struct, array_like=True):
+    name: str
+    kind: Kind = Kind()
+    required: bool = False
+    masked: bool = False
+    default: str | None = None  # as text
+    aliases: Sequence[str] = ()
+
+
+class Argument(Struct, array_like=True):
+    name: str
+    value: Json = None  # None: the default applies
+    source: str = "JAVA"
+    detail: str | None = None
+
+
+class Resolution(Struct):
+    declared: list[Argument] = []  # one for each declaration
+    undeclared: list[Argument] = []
+    missing: list[str] = []
+    errors: list[str] = []
+
+
+COMMON = (
+    Declaration("log_level", Kind("FLAT", "ENUM", ("INFO", "DEBUG", "TRACE", "WARN", "ERROR")), default="INFO"),
+    Declaration("mock_level", Kind("FLAT", "ENUM", ("OFF", "INFO", "ERROR")), default="OFF"),
+)
+CREDENTIAL_STORE = (
+    *(Declaration(f"credential_store_{name}", Kind("FLAT", "STRING")) for name in ("file", "key_file", "entry_path")),
+    Declaration("credential_store_password", Kind("FLAT", "STRING"), masked=True),
+    Declaration("credential_store_keepass_module", Kind("FLAT", "STRING"), default="JAXB"),
+)
+
+
+def look_up(sources: Iterable[Source], names: Sequence[str]) -> Argument:
+    """By the rule for declared arguments."""
+    for source in sorted(sources, key=lambda source: _FOR_DECLARED.index(source.type)):
+        for name in names:
+            if name in source.values and (value := source.values[name]) is not None:
+                return Argument(names[0], value, source.type, source.detail)
+    return Argument(names[0])
+
+
+def unconvertible(name: str, value: Json, kind: object, masked: bool) -> str:
+    shown = MASK if masked else text_of(value)
+    return f"argument '{name}': cannot convert '{shown[:200]}' to {kind}"
+
+
+class Resolver:
+    def __init__(self, sources: Sequence[Source], declarations: Sequence[Declaration], hide: Callable[[str], None]):
+        self._declarations = declarations
+        self._hide = hide
+        self._declared = [_find(sources, each) for each in declarations]
+        taken = {name for each in declarations for name in (each.name, *each.aliases)}
+        ranked = [source for rank in _FOR_UNDECLARED for source in sources if source.type == rank]
+        self._undeclared: dict[str, Argument] = {}
+        for source in ranked:
+            for name in source.values:
+                if name not in taken and name not in self._undeclared and source.values[name] is not None:
+                    self._undeclared[name] = Argument(name, source.values[name], source.type, source.detail)
+        self._raw = {name: each.value for name, each in self._undeclared.items()}
+        for declaration, found in zip(declarations, self._declared, strict=True):
+            value = declaration.default if found.value is None else found.value
+            self._raw |= dict.fromkeys((declaration.name, *declaration.aliases), value)
+            if declaration.masked:
+                self._hide_all(value)
+        self._texts: dict[str, str] = {}
+
+    def resolve(self) -> Resolution:
+        result = Resolution(self._declared, list(self._undeclared.values()))
+        for declaration, argument in zip(self._declarations, self._declared, strict=True):
+            if argument.value is None:
+                result.missing += [argument.name] * (declaration.required and declaration.default is None)
+            else:
+                self._finish(argument, declaration, result.errors)
+        for argument in result.undeclared:
+            self._finish(argument, Declaration(argument.name), result.errors)
+        return result
+
+    def _finish(self, argument: Argument, declaration: Declaration, errors: list[str]) -> None:
+        value, argument.value = argument.value, None
+        try:
+            value = self.expand(value, (argument.name,))
+        except ValueError as error:
+            errors.append(f"argument '{argument.name}': {error}")
+            return
+        if declaration.masked:
+            self._hide_all(value)
+        try:
+            argument.value = convert(value, declaration.kind)
+        except ValueError:
+            errors.append(unconvertible(argument.name, value, declaration.kind, declaration.masked))
+
+    def expand(self, value: Json, chain: tuple[str, ...]) -> Json:
+        """Decode `base64:` and fill in `%{name}`. `chain` holds the arguments that wait for this one."""
+        if isinstance(value, list):
+            return [self.expand(item, chain) for item in value]
+        if isinstance(value, dict):
+            return {name: self.expand(item, chain) for name, item in value.items()}
+        if not isinstance(value, str):
+            return value
+        if value.startswith("enc:"):
+            raise ValueError("encrypted values (enc:) are not supported; give the value under `secrets:`")
+        if value.startswith("base64:"):
+            try:
+                value = base64.b64decode(value[7:] + "=" * (-len(value[7:]) % 4), validate=True).decode()
+            except ValueError:
+                raise ValueError("what follows base64: is not UTF-8 text in Base64") from None
+        pieces = _REFERENCE.split(value)
+        pieces[1::2] = [self._referred(name, chain) for name in pieces[1::2]]
+        if sum(map(len, pieces)) > MAX_VARIABLES_BYTES:
+            raise ValueError(f"its references make it larger than {MAX_VARIABLES_BYTES >> 20} MiB")
+        return "".join(pieces)
+
+    def _referred(self, name: str, chain: tuple[str, ...]) -> str:
+        if name in chain or len(chain) > _MOST_REFERENCES_IN_A_ROW:
+            raise ValueError(f"its references go round in a circle: {' -> '.join((*chain, name))}")
+        if name not in self._raw:
+            raise ValueError(f"it refers to %{{{name}}}, and there is no such argument")
+        if name not in self._texts:
+            self._texts[name] = text_of(self.expand(self._raw[name], (*chain, name)))
+        return self._texts[name]
+
+    def _hide_all(self, value: Json) -> None:
+        if isinstance(value, list | dict):
+            for item in value.values() if isinstance(value, dict) else value:
+                self._hide_all(item)
+        elif value is not None:
+            self._hide(text_of(value))
+
+
+def _find(sources: Sequence[Source], declaration: Declaration) -> Argument:
+    found = look_up(sources, (declaration.name, *declaration.aliases))
+    holds_text = declaration.kind.shape == "FLAT" and declaration.kind.flat in ("STRING", "OBJECT")
+    if found.value == "" and not (holds_text and found.source in _KEEP_EMPTY_TEXT):
+        return Argument(declaration.name)
+    return found

@@ -1,0 +1,5 @@
+package com.sos.commons.exception;
+
+public interface ISOSRequiredArgumentMissingException {
+    String getArgumentName();
+}

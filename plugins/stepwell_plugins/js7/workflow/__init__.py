@@ -1,0 +1,1 @@
+"""Workflow files. `control` runs in the worker, the rest in the host."""

@@ -1,0 +1,144 @@
+"""Reads a JSON file into objects that know their lines, and which of their keys have been looked at."""
+
+import json
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from json.decoder import JSONObject  # type: ignore[attr-defined]
+from json.scanner import py_make_scanner  # type: ignore[attr-defined]
+from pathlib import Path
+from re import finditer
+from typing import Any, TypeVar
+
+from stepwell import values
+from stepwell.errors import ConfigurationError, Place, Problem, did_you_mean
+
+MAX_BYTES = 16 << 20
+
+Value = TypeVar("Value")
+_EXPECTED = {str: "text", bool: "true or false", int: "a whole number", float: "a number", list: "a list"}
+
+
+class Node(dict[str, Any]):
+    """A JSON object. A value of the wrong type is noted as a problem, and the default stands in for it."""
+
+    def __init__(self, file: str, line: int | None, problems: list[Problem]) -> None:
+        super().__init__()
+        self.file = file
+        self.line = line
+        self.lines: dict[str, int] = {}
+        self.problems = problems
+        self._asked: set[str] = set()
+
+    def place(self, key: str = "") -> Place:
+        return Place(self.file, self.lines.get(key, self.line))
+
+    def complain(self, key: str, cause: str, warning: bool = False) -> None:
+        self.problems.append(Problem(self.place(key), cause, warning))
+
+    def key(self, names: str) -> str:
+        """Of alternatives written `a|b`, the one that is there."""
+        self._asked.update(choices := names.split("|"))
+        return next((name for name in choices if self.get(name) is not None), choices[0])
+
+    def take(self, names: str, kind: type[Value], default: Value | None = None) -> Any:
+        value = self.get(key := self.key(names))
+        if value is None:
+            return default
+        if type(value) is kind or (kind is float and type(value) is int):
+            return value
+        self.complain(key, f"{key}: expected {_EXPECTED.get(kind, 'an object')}")
+        return default
+
+    def need(self, names: str, kind: type[Value], stand_in: Value) -> Any:
+        if self.get(key := self.key(names)) in (None, ""):
+            self.complain("", f"'{key}' is missing")
+        return self.take(names, kind, stand_in)
+
+    def positive(self, names: str, kind: type[Value]) -> Any:
+        if (value := self.take(names, kind)) is not None and not 0 < value < 2**31:
+            self.complain(self.key(names), f"{self.key(names)}: expected a number above 0")
+            return None
+        return value
+
+    def child(self, names: str) -> "Node":
+        found: Node = self.take(names, Node, Node(self.file, self.line, self.problems))
+        return found
+
+    def each(self, names: str, kind: type[Value]) -> list[Value]:
+        items = self.take(names, list, [])
+        right: list[Any] = [item for item in items if type(item) is kind or (kind is float and type(item) is int)]
+        if len(right) < len(items):
+            self.complain(
+                self.key(names), f"{self.key(names)}: expected each item to be {_EXPECTED.get(kind, 'an object')}"
+            )
+        return right
+
+    def children(self) -> Iterator[tuple[str, "Node"]]:
+        return ((name, self.take(name, Node, Node(self.file, self.line, self.problems))) for name in self)
+
+    def finish(self, what: str, harmless: Iterable[str] = (), unused: Iterable[str] = ()) -> None:
+        """Refuse what nobody has asked for. Keys that are `unused` cannot change a result, and get a warning."""
+        known = {*self._asked, *harmless}
+        for key, value in self.items():
+            if key in known or _is_unset(value):
+                continue
+            if key in unused:
+                self.complain(key, f"'{key}' has no effect here", warning=True)
+            else:
+                self.complain(key, f"'{key}' in {what} is not supported{did_you_mean(key, known, list_all=False)}")
+
+
+def _is_unset(value: Any) -> bool:
+    return all(map(_is_unset, value.values())) if isinstance(value, dict) else value in (None, False, "", [])
+
+
+def read(path: Path, problems: list[Problem]) -> Node:
+    """Raise ConfigurationError unless the file holds an object. Later complaints are added to `problems`."""
+    name, line = str(path), None
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise ValueError(f"the file is larger than {MAX_BYTES >> 20} MiB")
+        root = _decode(content.decode(json.detect_encoding(content)), name, problems)
+        values.plain(root, depth=-100)
+        if isinstance(root, Node):
+            return root
+        cause = "expected a JSON object"
+    except OSError as error:
+        cause = error.strerror or str(error)
+    except json.JSONDecodeError as error:
+        line, cause = error.lineno, f"this is not JSON: {error.msg} (column {error.colno})"
+    except UnicodeDecodeError as error:
+        line, cause = content.count(b"\n", 0, error.start) + 1, "the file is not UTF-8; save it as that"
+    except RecursionError:
+        cause = "the file is nested too deeply"
+    except ValueError as error:
+        cause = str(error)
+    raise ConfigurationError(Problem(Place(name, line), cause))
+
+
+def _decode(text: str, file: str, problems: list[Problem]) -> Any:
+    """The standard decoder, in its Python form, which lets us see where each value starts."""
+    line_ends = [found.start() for found in finditer(r"\r\n?|\n", text)]
+
+    def parse_object(at: tuple[str, int], strict: bool, scan: Callable[[str, int], Any], *_: Any) -> tuple[Node, int]:
+        starts = []
+
+        def scan_value(source: str, start: int) -> Any:
+            starts.append(start)
+            return scan(source, start)
+
+        pairs, end = JSONObject(at, strict, scan_value, None, list)
+        node = Node(file, bisect_left(line_ends, at[1]) + 1, problems)
+        for (key, value), start in zip(pairs, starts, strict=True):
+            node.lines[key] = bisect_left(line_ends, start) + 1
+            if key in node:
+                node.complain(key, f"'{key}' is given twice")
+            node[key] = value
+        return node, end
+
+    decoder: Any = json.JSONDecoder()
+    decoder.parse_object = parse_object
+    decoder.scan_once = py_make_scanner(decoder)
+    return decoder.decode(text)
