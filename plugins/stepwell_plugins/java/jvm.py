@@ -88,10 +88,11 @@ class Jvm:
             *own_options,
         )
         try:
-            from jnius import autoclass
+            from jnius import autoclass, protocol_map
         except SystemError:
             raise ScriptError(f"the JVM does not start; check `java_options`: {' '.join(own_options)}") from None
 
+        protocol_map["java.lang.Object"] = {"__str__": lambda self: self.toString()}  # for scripts that print one
         self.autoclass: Callable[..., Any] = autoclass
         self.host = autoclass("stepwell.host.Host", include_protected=False, include_private=False)
         self._register_natives(ctypes.CDLL(os.path.join(home, "lib/server/libjvm.so")))
