@@ -51,8 +51,11 @@ def script_in_package(request: ScriptRequest, plugins: Plugins) -> Script:
 
 def declaration_beside(request: ScriptRequest) -> tuple[Declaration | None, tuple[str, ...]]:
     """From NAME.xml, or else from NAME.sscript; and the path of that file."""
-    if (name := _beside(request, ".xml")) and looks_like_declaration(content := scripts.read_bytes(request, name)):
-        return read_declaration(content, name, request.path.stem), scripts.real_paths(request, name)
+    if name := _beside(request, ".xml"):
+        if not (content := scripts.read_bytes(request, name)).strip():
+            raise ScriptError(f"{name}: the script's declaration is empty")
+        if looks_like_declaration(content):
+            return read_declaration(content, name, request.path.stem), scripts.real_paths(request, name)
     if (name := _beside(request, ".sscript")) and (request.folder / name).stat().st_size:  # packages hold an empty one
         return _declaration_in(_members(request, name), name), scripts.real_paths(request, name)
     return None, ()

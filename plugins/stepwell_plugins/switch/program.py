@@ -1,6 +1,6 @@
 """Runs a legacy script in the worker: its globals, its entry points and its execution mode."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from importlib.resources import files
@@ -76,7 +76,7 @@ class SwitchProgram(Program):
             self.entries = {entry for entry, name in _ENTRY_POINTS.items() if name in self._defined}
             if not self.entries:
                 raise ScriptError(f"{script.name}: it defines neither jobArrived(s, job) nor timerFired(s)")
-            self._validate(self._checks(static=True))
+            self._open_checks = list(self._check_at_start())
         self._checks_for_each_job = list(self._checks(static=False))
         for tag, setting in self._switch._properties.with_validation("Standard"):
             if not any(setting.values):
@@ -85,11 +85,13 @@ class SwitchProgram(Program):
     def call(self, entry: Entry, step: Step) -> None:
         with self._invocation(step):
             self._is_stale = not self.serial
-            if self.serial and not self._initialize():
-                self._switch.failProcess("initializeProcessing returned false")
+            if obstacle := self._obstacle():
+                self._switch.failProcess(obstacle)
                 return
             try:
-                self._validate(self._checks_for_each_job if step.job else ())
+                for check in self._checks_for_each_job if step.job else ():
+                    if complaint := self._complaint(check):
+                        raise ScriptError(complaint)
                 self._enter(_ENTRY_POINTS[entry], *filter(None, [step.job]))
             except ScriptError:
                 if self._switch._wakes_after is None:
@@ -139,14 +141,13 @@ class SwitchProgram(Program):
             self._disk.finish()
 
     def _enter(self, name: str, *arguments: object) -> bool:
-        """One trip into the engine, since it collects garbage after each, and that is most of a small step."""
         afresh, self._is_stale = self._is_stale, False
         self._disk.defers = name in _ENTRY_POINTS.values()
         values = self._context.expression_for([afresh, name, *arguments])
-        return bool(self._context.evaluate(f"__stepwell.enter(() => __switch.enter(...{values}))"))
+        return bool(self._context.call(f"__stepwell.enter(() => __switch.enter(...{values}))"))
 
     def _evaluate_expression(self, program: str, job: Job | None) -> object:
-        return self._context.evaluate(f"__switch.expression(...{self._context.expression_for([program, job])})")
+        return self._context.call(f"__switch.expression(...{self._context.expression_for([program, job])})")
 
     def _checks(self, static: bool) -> Iterator[_Check]:
         readers: list[tuple[PropertyReader, tuple[Connection, ...]]] = [(self._switch, ())]
@@ -157,18 +158,40 @@ class SwitchProgram(Program):
                 if name in self._defined and setting.is_static == static:
                     yield _Check(name, reader, tag, connection)
 
-    def _validate(self, checks: Iterable[_Check]) -> None:
+    def _complaint(self, check: _Check) -> str | None:
         log = self._environment.logger._entries
-        for name, reader, tag, connection in checks:
-            logged, value = len(log), reader.getPropertyValue(tag)
-            if not self._enter(name, *connection, tag, value):
-                reasons = "".join(f": {entry.message}" for entry in log[logged:] if entry.level == "error")
-                raise ScriptError(f"{self._name}: {name} refuses '{value}' for property '{tag}'{reasons}")
+        logged, value = len(log), check.reader.getPropertyValue(check.tag)
+        if self._enter(check.entry_point, *check.connection, check.tag, value):
+            return None
+        reasons = "".join(f": {entry.message}" for entry in log[logged:] if entry.level == "error")
+        return f"{self._name}: {check.entry_point} refuses '{value}' for property '{check.tag}'{reasons}"
 
-    def _initialize(self) -> bool:
-        if not self._is_initialized:
+    def _check_at_start(self) -> Iterator[_Check]:
+        """Yield what must wait for the first step: a check may call a server, and loading must not depend on that."""
+        grants = self._environment.setup.grants
+        for check in self._checks(static=True):
+            try:
+                if grants.net or grants.exec:
+                    yield check
+                    continue
+                complaint = self._complaint(check)
+            except ScriptError:
+                yield check
+                continue
+            if complaint:
+                raise ScriptError(complaint)
+
+    def _obstacle(self) -> str | None:
+        """Why the element cannot work just now, whatever the job."""
+        while self._open_checks:
+            if complaint := self._complaint(self._open_checks[0]):
+                return complaint
+            del self._open_checks[0]
+        if self.serial and not self._is_initialized:
             self._is_initialized = "initializeProcessing" not in self._defined or self._enter("initializeProcessing")
-        return self._is_initialized
+            if not self._is_initialized:
+                return "initializeProcessing returned false"
+        return None
 
     def _finalize(self, name: str = "finalizeProcessing") -> None:
         was_initialized, self._is_initialized = self._is_initialized, False

@@ -7,10 +7,6 @@ from itertools import pairwise
 import pytest
 
 from project import messages, wait_until
-from stepwell.errors import Place
-from stepwell.flow.model import ScriptRequest
-from stepwell_plugins.javascript.plugin import JavaScriptRuntime
-from stepwell_plugins.switch.plugin import SwitchDialect
 
 PROPERTIES = """
 <Size Default="A4" Type="enum:A4;A3" Validation="Standard" Editor="inline"/>
@@ -266,6 +262,39 @@ def test_a_library_shares_its_names(project):
 
 def test_check_names_what_may_differ(project):
     flow(project, "function jobArrived(s, job) {\n if (s) { var r = 1; }\n s.log(1, r);\n}")
-    request = ScriptRequest("s.js", project.root, Place("flow.yaml"))
-    (problem,) = SwitchDialect().inspect(JavaScriptRuntime().prepare(request, None), request)
-    assert str(problem).startswith("s.js:3: warning: `r` is used outside the block")
+    assert "s.js:3: warning: `r` is used outside the block" in project.cli("check", ".").output
+
+
+def test_validation_that_needs_the_outside_waits_for_the_first_job(project):
+    script = f"""
+        function isPropertyValid(s, tag, value) {{ return Process.execute(["sh", "-c", value]) == 0; }}
+        function jobArrived(s, job) {{ {SEND} }}"""
+    flow(project, script, "to: out, args: {Probe: 'exit 0'}")
+    project.cli("check", ".")
+    flow(project, script, "to: out, args: {Probe: 'exit 1'}, allow: {exec: [sh]}", "a")
+    project.cli("check", ".")
+    with project.host():
+        wait_until(lambda: "refuses 'exit 1'" in project.host_log)
+    assert [job["status"] for job in project.jobs()] == ["waiting"]
+
+
+def test_global_data_is_shared_by_flows_and_locked(project):
+    for name in "ab":
+        project.write(f"{name}/flow.yaml", f"elements:\n  e: {{script: {name}.js}}")
+        project.write(
+            f"{name}/{name}.js",
+            """
+            function jobArrived(s, job) {
+                s.lockGlobalData("orders");
+                var next = Number(s.getGlobalData("orders", "last")) + 1;
+                s.sleep(0.02);
+                s.setGlobalData("orders", "last", next);
+                job.set("n", next);
+                job.sendToNull(job.getPath());
+            }""",
+        )
+    for _ in range(2):
+        for name in "aabb":
+            project.cli("submit", ".", "--flow", name)
+        jobs = project.run()
+    assert sorted(job["variables"]["n"] for job in jobs) == list(range(1, 9))

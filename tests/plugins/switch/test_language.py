@@ -217,6 +217,7 @@ def test_an_error_names_the_line(project, statement, error):
     result = project.attempt("s.js", "--file", project.write("a.txt", "a"))
     assert result["outcome"] == "failed"
     assert result["error"].startswith(error), messages(result)
+    assert ("given to eval" in result["error"]) == ("eval" in statement)
 
 
 @pytest.mark.parametrize(
@@ -228,6 +229,7 @@ def test_an_error_names_the_line(project, statement, error):
         ("var t = 'a'\n + 'b' 'c';", 2, "is an operator missing"),
         ("function f(s : Switch) {\ns.getPropertyValu('a'); }", 2, "did you mean 'getPropertyValue'"),
         ("function f(job : Job) { job.getClientConnection(); }", 1, "Job.getClientConnection is not supported"),
+        ("function f(c : Connection) { c.getFolderName(c.getByteCount()); }", 1, "Connection.getByteCount is not"),
     ],
 )
 def test_doubt(source, line, doubt):

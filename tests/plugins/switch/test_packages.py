@@ -79,6 +79,12 @@ def test_other_xml_beside_the_program_is_no_declaration(project):
     assert messages(attempt(project, "Sort.js")) == ["Sort null"]
 
 
+def test_an_empty_declaration_is_refused(project):
+    project.write("Sort.js", PROGRAM)
+    project.write("Sort.xml", "")
+    assert attempt(project, "Sort.js")["error"] == "Sort.xml: the script's declaration is empty"
+
+
 def test_the_declared_connection_type_decides(project, declaration):
     project.write("Sort.js", PROGRAM)
     project.write("Sort.xml", declaration(ConnectionType="Move"))

@@ -82,8 +82,12 @@ class Disk:
 
     def as_seen(self, path: str) -> str:
         """For what reads the disk directly: first remove for good what only seems to be gone there."""
-        for gone in [each for each in self.removed if lies_in(each, [path]) or lies_in(path, [each])]:
+        if gone := self._is_removed(path):
             self._remove_now(gone)
+        elif self.removed and os.path.isdir(path):
+            inside = os.path.join(path, "")
+            for gone in [each for each in self.removed if each.startswith(inside)]:
+                self._remove_now(gone)
         return path
 
     def for_others(self, word: str) -> str:

@@ -96,9 +96,7 @@ class Switch(SwitchEnvironment, PropertyReader):
         if setting.is_expression:
             result = self._evaluate(setting.values[0], job)
             return [text(each) for each in (result if isinstance(result, list) else [result])]
-        from stepwell.variables import expand
-
-        return [expand(each, job, self._step) for each in setting.values]
+        return [self._step.expand(each, job) for each in setting.values]
 
     def getFlowName(self) -> str:
         return self._environment.setup.flow

@@ -120,7 +120,7 @@
           if (thrown === null) throw thrown; // out of memory
           const error = thrown instanceof Error ? thrown : new Error(__stepwell.show(thrown));
           if (error !== thrown && lastThrown?.value === thrown) error.stack = lastThrown.stack;
-          const line = /<input>:(\d+)/.exec(error.stack)?.[1];
+          const line = /<input>:(\d+)/.exec(`${error.stack}`.split("at placed ")[0])?.[1];
           if (line) error.message += ` (line ${line} of the text given to eval)`;
           throw error;
         }

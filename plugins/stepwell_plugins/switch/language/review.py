@@ -84,7 +84,7 @@ def _name_doubts(use: Token, scopes: list[Node], in_blocks: set[str]) -> Iterato
 
 
 def _unknown_calls(function: Node) -> Iterator[Finding]:
-    """On parameters that are annotated as Switch or Job."""
+    """On parameters that are annotated with a class that we know."""
     parameters = (each for listed in function.children("parameters") for each in listed.children())
     types = {each.text: note.parts[1].text for each in parameters for note in each.children("annotation")}
     for chain in function.walk():
@@ -99,12 +99,19 @@ def _unknown_calls(function: Node) -> Iterator[Finding]:
 @cache
 def _members() -> dict[str, set[str]]:
     from stepwell import Job
+    from stepwell.api.connection import Connection
     from stepwell.api.description import members
-    from stepwell_plugins.switch.classes.element import Switch
+    from stepwell_plugins.switch.classes.element import PropertyReader, Switch
 
-    of_switch = {name for name in dir(Switch) if not name.startswith("_")}
+    def of_api(owner: type) -> set[str]:
+        return {each.name for each in members() if each.owner is owner}
+
+    def of_own(owner: type) -> set[str]:
+        return {name for name in dir(owner) if not name.startswith("_")}
+
     return {
-        "Job": {each.name for each in members() if each.owner is Job},
-        "Switch": of_switch,
-        "Environment": of_switch,
+        "Job": of_api(Job),
+        "Switch": of_own(Switch),
+        "Environment": of_own(Switch),
+        "Connection": of_api(Connection) | of_own(PropertyReader) | {"getFolderName"},
     }
