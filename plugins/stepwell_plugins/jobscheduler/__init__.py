@@ -1,1 +1,1 @@
-"""SOS JobScheduler 1.x: live folders, and the script and Java APIs."""
+"""JobScheduler 1.x. `live` reads its folders in the host; `spooler`, `running` and `builtin` run in the worker."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 
 from stepwell.errors import Place
-from stepwell.files.paths import map_path
 from stepwell.flow.model import Want
+from stepwell.names import mapped_path
 from stepwell.protocol import Source
 from stepwell_sandbox.policy import Grants, lies_in
 
@@ -73,11 +73,11 @@ class Draft:
                 self.grants.setdefault(kind, {}).setdefault(path, place)
 
     def _on_this_machine(self, path: str, path_map: Mapping[str, str], place: Place) -> str:
-        if is_windows_path(mapped := map_path(path, path_map)):
+        if is_windows_path(mapped := mapped_path(path, path_map)):
             windows = PureWindowsPath(path)
             top = PureWindowsPath(*(windows.parent if windows.suffix else windows).parts[:2])
             self.maps.setdefault(str(top).lower(), place)
-            mapped = map_path(path, {str(top): _stand_in(str(top))})
+            mapped = mapped_path(path, {str(top): _stand_in(str(top))})
         return os.path.normpath(mapped)
 
     def _needed(self, kind: str) -> dict[str, Place]:

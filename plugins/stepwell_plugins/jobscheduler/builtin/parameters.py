@@ -1,0 +1,87 @@
+"""Parameters as the vendor's own jobs read them."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+from typing import TypeVar
+
+from stepwell_plugins.jobscheduler.spooler.session import Session
+from stepwell_plugins.jobscheduler.spooler.variables import VariableSet
+
+Value = TypeVar("Value")
+
+_REFERENCE = re.compile(r"\$\{([^}]+)\}|%([^%\s]+)%")
+_DEEPEST_REFERENCE = 20
+_LONGEST_VALUE = 1 << 20
+_YES, _NO = ("true", "yes", "y", "on", "1", "j", "ja", "all"), ("false", "no", "n", "off", "0", "nein", "none")
+_DATE_FIELDS = {"y": "year", "M": "month", "d": "day", "H": "hour", "m": "minute", "s": "second"}
+_DATE_WORDS = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEE": "%a", "EEEE": "%A", "DDD": "%j", "hh": "%I", "ww": "%V"}
+
+
+def expand(value: str, variables: VariableSet) -> str:
+    """`${name}` and `%name%`. A name that is not known stays."""
+
+    def known(found: re.Match[str]) -> str:
+        other = variables.value(found[1] or found[2])
+        return found[0] if other is None else other
+
+    for _ in range(_DEEPEST_REFERENCE):
+        if (expanded := _REFERENCE.sub(known, value)) == value:
+            return value
+        if len(value := expanded) > _LONGEST_VALUE:
+            break
+    raise ValueError(f"the parameter value '{value[:50]}' refers to itself")
+
+
+def visible_parameters(session: Session) -> VariableSet:
+    variables = VariableSet(session.catalog.variables)
+    variables.merge(session.parameters)
+    if session.order:
+        variables._update(session.order._parameters_here())
+    return variables
+
+
+def with_dates(text: str, now: datetime) -> str:
+    """`[date:yyyyMMdd]`, with the pattern as Java has it."""
+
+    def field(found: re.Match[str]) -> str:
+        if (letters := found[0]).startswith("'"):
+            return letters[1:-1] or "'"
+        if letters in _DATE_WORDS:
+            return now.strftime(_DATE_WORDS[letters])
+        if letters == "SSS":
+            return f"{now.microsecond // 1000:03}"
+        if letters[0] not in _DATE_FIELDS:
+            raise ValueError(f"'{letters}' in a date pattern is not supported")
+        return str(getattr(now, _DATE_FIELDS[letters[0]])).zfill(len(letters))
+
+    return re.sub(
+        r"\[date:\s*([^\]]*)\]", lambda at: re.sub(r"'[^']*'|([a-zA-Z])\1*", field, at[1] or "yyyyMMddHHmmss"), text
+    )
+
+
+class Parameters:
+    def __init__(self, session: Session) -> None:
+        self._variables = visible_parameters(session)
+
+    def text(self, *names: str) -> str:
+        """The first that is not empty."""
+        given = (expand(self._variables.value(name) or "", self._variables).strip() for name in names)
+        return next(filter(None, given), "")
+
+    def read(self, name: str, convert: Callable[[str], Value], default: Value) -> Value:
+        if not (given := self.text(name)):
+            return default
+        try:
+            return convert(given)
+        except (ValueError, re.error) as error:
+            raise ValueError(f"parameter {name}='{given}': {error}") from None
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        return self.read(name, _boolean, default)
+
+
+def _boolean(text: str) -> bool:
+    if text.lower() not in _YES + _NO:
+        raise ValueError("expected true or false")
+    return text.lower() in _YES

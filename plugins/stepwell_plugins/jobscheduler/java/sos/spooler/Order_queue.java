@@ -1,0 +1,5 @@
+package sos.spooler;
+
+public final class Order_queue extends Remote {
+    Order_queue(long handle) { super(handle); }
+}

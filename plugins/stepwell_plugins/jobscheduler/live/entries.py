@@ -1,0 +1,36 @@
+"""Finds the files of a live folder."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+KINDS = ("job", "job_chain", "order", "monitor", "lock", "schedule", "process_class", "config")
+_FILE_NAME = re.compile(rf"([^.].*)\.({'|'.join(KINDS)})\.xml", re.IGNORECASE)
+
+
+class Entry(NamedTuple):
+    kind: str
+    path: str  # below the root, as in "billing/export"
+    file: Path
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.path)
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+
+def entries_in(root: Path) -> Iterator[Entry]:
+    seen = {os.path.realpath(root)}
+    for folder, subfolders, files in os.walk(root, followlinks=True):
+        visible = {os.path.realpath(Path(folder, name)): name for name in sorted(subfolders) if name[0] != "."}
+        subfolders[:] = [name for real, name in visible.items() if real not in seen]
+        seen |= visible.keys()
+        for found in filter(None, map(_FILE_NAME.fullmatch, sorted(files))):
+            path = Path(folder, found[1]).relative_to(root).as_posix()
+            yield Entry(found[2].lower(), os.fsencode(path).decode(errors="replace"), Path(folder, found[0]))

@@ -1,0 +1,214 @@
+"""The files of a live folder, and the ways in which they refer to each other."""
+
+import os
+import posixpath
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lxml import etree
+
+from stepwell.errors import ConfigurationError, Place, Problem, ScriptError, did_you_mean
+from stepwell.flow.grants import resolve
+from stepwell.flow.model import Overrides, Want
+from stepwell.flow.zones import machine_time_zone
+from stepwell.names import mapped_path
+from stepwell.scripts import MAX_SOURCE_BYTES, decode
+from stepwell_plugins.jobscheduler import schema
+from stepwell_plugins.jobscheduler.live.entries import KINDS, Entry, entries_in
+from stepwell_plugins.jobscheduler.markup import Tag, time_zone
+from stepwell_plugins.jobscheduler.spooler.variables import substitute
+from stepwell_plugins.porting.sidecar import Sidecar
+
+Value = TypeVar("Value")
+
+_DEEPEST_INCLUDE = 10
+_MOST_INCLUDES = 1000
+_DATE_JS = (
+    ". Put the file there (it is lib/date.js in `npm pack datejs@0.0.2`), "
+    "or add `libraries: [datejs@0.0.2]` to stepwell.yaml"
+)
+
+
+class Folder:
+    def __init__(self, root: Path, sidecar: Sidecar, overrides: Overrides) -> None:
+        self.root = root
+        self.sidecar = sidecar
+        self.overrides = overrides
+        self.problems: dict[Problem, None] = {}
+        self.wants: list[Want] = []
+        self.files: dict[Path, None] = {}
+        self._made: dict[tuple[Entry, str], Any] = {}
+
+    @cached_property
+    def _entries(self) -> dict[str, dict[str, Entry]]:
+        found: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
+        for entry in entries_in(self.root):
+            if (first := found[entry.kind].setdefault(_key(entry.kind, entry.path), entry)) is not entry:
+                self.report(Problem(Place(str(entry.file)), f"{first.file} has this name already, but for the case"))
+        return found
+
+    def all(self, kind: str) -> list[Entry]:
+        return list(self._entries[kind].values())
+
+    def find(self, kind: str, reference: str, folder: str) -> Entry | None:
+        return self._entries[kind].get(_key(kind, absolute(reference, folder)))
+
+    def follow(self, tag: Tag, attribute: str, kind: str, folder: str, make: Callable[[Entry], Value]) -> Value:
+        """What an attribute refers to. Raise ConfigurationError if that is missing or has errors of its own."""
+        reference = tag.need(attribute)
+        if not (entry := self.find(kind, reference, folder)):
+            path = absolute(reference, folder)
+            advice = did_you_mean(path, (each.path for each in self.all(kind)), list_all=False)
+            tag.fail(f"there is no {kind.replace('_', ' ')} '{reference}': {path}.{kind}.xml is missing{advice}")
+        if (made := self.make(entry, make)) is None:
+            tag.fail(f"{kind.replace('_', ' ')} '{reference}' cannot be used, because of errors in {entry.file}")
+        return made
+
+    def make(self, entry: Entry, make: Callable[[Entry], Value]) -> Value | None:
+        """Once for each file. Its errors are reported, and stop nothing else."""
+        if (key := (entry, make.__qualname__)) not in self._made:
+            self._made[key] = None
+            try:
+                self._made[key] = make(entry)
+            except ConfigurationError as error:
+                self.report(*error.problems)
+        made: Value | None = self._made[key]
+        return made
+
+    def report(self, *problems: Problem) -> None:
+        self.problems |= dict.fromkeys(problems)
+
+    def warn(self, tag: Tag, cause: str) -> None:
+        self.report(Problem(tag.place, cause, warning=True))
+
+    def parse(self, entry: Entry) -> Tag:
+        return Tag.parse(self._content(entry.file, Place(str(entry.file))), str(entry.file))
+
+    def read(self, entry: Entry) -> Tag:
+        tag = self.parse(entry)
+        if tag.name != (expected := "settings" if entry.kind == "config" else entry.kind):
+            tag.fail(f"expected <{expected}>, not <{tag.name}>")
+        if entry.kind != "config":
+            self.validate(tag)
+        return tag
+
+    def validate(self, tag: Tag) -> None:
+        problems = list(schema.problems(tag))
+        self.report(*(each for each in problems if each.warning))
+        if errors := [each for each in problems if not each.warning]:
+            raise ConfigurationError(*errors)
+
+    def _content(self, file: Path, place: Place) -> bytes:
+        self.files[file.absolute()] = None
+        try:
+            if file.exists() and not file.is_file():
+                raise OSError(0, "it is not a file")
+            with open(file, "rb") as opened:
+                content = opened.read(MAX_SOURCE_BYTES + 1)
+            if len(content) > MAX_SOURCE_BYTES:
+                raise OSError(0, f"it is larger than {MAX_SOURCE_BYTES >> 20} MiB")
+        except OSError as error:
+            advice = _DATE_JS * (file.name.lower() == "date.js")
+            raise ConfigurationError(Problem(place, f"cannot read {file}: {error.strerror}{advice}")) from None
+        return content
+
+    @cached_property
+    def configuration(self) -> Tag | None:
+        """The `<config>` of the scheduler.xml that lies beside the live folder."""
+        if not (file := Path(os.path.normpath(self.root / "../scheduler.xml"))).is_file():
+            return None
+        return next(iter(Tag.parse(self._content(file, Place(str(file))), str(file)).all("config")), None)
+
+    def configured(self, *names: str) -> list[Tag]:
+        tags = [self.configuration] if self.configuration else []
+        for name in names:
+            tags = [child for tag in tags for child in tag.all(name)]
+        return tags
+
+    @cached_property
+    def timezone(self) -> str:
+        configured = self.configuration and self.configuration.read("time_zone", time_zone)
+        return self.sidecar.settings.timezone or configured or machine_time_zone()
+
+    def expanded(self, tag: Tag, attribute: str, keep_unknown: bool = False) -> str:
+        """With the environment's variables filled in."""
+
+        def value_of(name: str) -> str | None:
+            value = self.sidecar.environment().get(name, os.environ.get(name))
+            if value is None and not keep_unknown:
+                self.warn(tag, f"${name} is not in the environment, so it is empty; set it under `env:`, or write \\$")
+                return ""
+            return value
+
+        return substitute(tag.get(attribute) or "", value_of)
+
+    def mapped(self, path: str) -> str:
+        return mapped_path(path, {**self.sidecar.path_map(), **self.overrides.path_map})
+
+    def located(self, path: str) -> str:
+        """Through the path map. A relative path starts at `workdir`, or else at the live folder."""
+        return resolve(Path(resolve(self.root, self.sidecar.settings.workdir or ".")), self.mapped(path))
+
+    def included_file(self, include: Tag, folder: str) -> Path:
+        if bool(include.get("live_file")) == bool(include.get("file")):
+            include.fail("<include> needs either live_file or file")
+        if include.get("live_file"):
+            return self.root / absolute(self.expanded(include, "live_file"), folder)
+        return Path(self.located(self.expanded(include, "file")))
+
+    def included_text(self, include: Tag, folder: str) -> tuple[str, str]:
+        """Its name, and its text: UTF-8, or what the file that includes it declares."""
+        file = self.included_file(include, folder)
+        content = self._content(file, include.place)
+        for encoding in ("utf-8-sig", include.element.getroottree().docinfo.encoding):
+            try:
+                return str(file), decode(content, str(file), encoding)
+            except (ScriptError, LookupError) as error:
+                cause = str(error)
+        raise ConfigurationError(Problem(include.place, cause))
+
+    def children(self, tag: Tag, folder: str) -> list[Tag]:
+        """Of a `params` or a `holidays`, with the includes written out."""
+        found, pending, includes = [], [(child, 0) for child in reversed(list(tag))], 0
+        while pending:
+            child, depth = pending.pop()
+            if child.name != "include":
+                found.append(child)
+            elif depth >= _DEEPEST_INCLUDE or (includes := includes + 1) > _MOST_INCLUDES:
+                child.fail("the includes go round in a circle, or are too many")
+            else:
+                pending += ((each, depth + 1) for each in reversed(self._selected(child, tag.name, folder)))
+        return found
+
+    def _selected(self, include: Tag, group: str, folder: str) -> list[Tag]:
+        file = self.included_file(include, folder)
+        root = Tag.parse(self._content(file, include.place), str(file))
+        if not (node := include.get("node")):
+            return list(root) if root.name == group else root.fail(f"expected <{group}>, not <{root.name}>")
+        try:
+            selected = root.element.xpath(node)
+        except etree.XPathError as error:
+            include.fail(f'node="{node}": {error}')
+        if not isinstance(selected, list) or not all(map(etree.iselement, selected)):
+            include.fail(f'node="{node}" must select elements')
+        tags = (Tag(each, str(file)) for each in selected)
+        return [child for each in tags for child in (each if each.name == group else [each])]
+
+    def parameters(self, holder: Tag, folder: str, keep_unknown: bool = False) -> dict[str, tuple[str, Tag]]:
+        """Each value with its `<param>`."""
+        found = {}
+        for each in (child for group in holder.all("params") for child in self.children(group, folder)):
+            if each.name != "param":
+                each.fail(f"<{each.name}> is not supported here")
+            found[each.need("name")] = self.expanded(each, "value", keep_unknown), each
+        return found
+
+
+def absolute(reference: str, folder: str) -> str:
+    return posixpath.normpath(posixpath.join("/", folder, reference.replace("\\", "/"))).lstrip("/")
+
+
+def _key(kind: str, path: str) -> str:
+    return path if kind in ("lock", "schedule") else path.lower()

@@ -1,0 +1,89 @@
+"""An order file, or the `run_time` of a job that takes no orders."""
+
+import math
+from typing import TYPE_CHECKING
+
+from stepwell.flow.model import Arrival, Flow, NextPoll
+from stepwell.protocol import JobRecord
+from stepwell.store.transaction import Transaction
+from stepwell_plugins.jobscheduler.live.desk import apply
+from stepwell_plugins.jobscheduler.run_time import RunTime
+from stepwell_plugins.jobscheduler.spec import Command
+from stepwell_plugins.schedule.starts import Starts
+
+if TYPE_CHECKING:
+    from stepwell.engine.port import Port
+
+_LOOK_FOR_CANCELS = 5.0
+
+
+class _Timetable:
+    def __init__(self, run_time: RunTime | None, identity: str) -> None:
+        self.identity = identity
+        self.run_time = run_time
+        self.ended = -math.inf
+        self.planned: float | None = None  # a start that follows from being loaded, or from the last run
+
+    def next_after(self, time: float) -> float | None:
+        by_clock = self.run_time.next_after(max(time, self.ended)) if self.run_time else None
+        planned = None if self.planned is None else max(self.planned, math.nextafter(time, math.inf))
+        return min((start for start in (by_clock, planned) if start is not None), default=None)
+
+
+class PermanentOrder(Starts):
+    """It is one order, so a start is passed over while it is under way, and `submit --order` waits its turn."""
+
+    def __init__(self, order_id: str, run_time: RunTime | None, identity: str) -> None:
+        """With no `run_time` it runs once, and again when `identity` has changed."""
+        self._times = _Timetable(run_time, identity)
+        super().__init__(self._times, Arrival(order_id.encode()), catch_up=False)
+        self._id = order_id
+        self._was_under_way = False
+
+    def summary(self, flow: Flow) -> str:
+        return "permanent order"
+
+    async def start(self, port: "Port") -> None:
+        if run_time := self._times.run_time:
+            self._times.planned = run_time.first_start(port.now())
+        elif not self.has_run(port):
+            self._times.planned = port.now()
+
+    async def poll(self, port: "Port") -> NextPoll | None:
+        if not self._is_under_way(port):
+            if self._was_under_way:
+                self._note_end(port.now())
+            if port.database.held(port.flow.name, port.element.name):
+                await port.commit(lambda changes: self._release(changes, port))
+            else:
+                again = await super().poll(port)
+                if not self._is_under_way(port):
+                    return again
+        self._was_under_way, self._times.planned = True, None
+        return NextPoll(port.now() + _LOOK_FOR_CANCELS, can_wait=True)
+
+    async def handle(self, jobs: list[JobRecord], port: "Port") -> None:
+        def hold(changes: Transaction) -> None:
+            for job in (job for job in jobs if not port.is_cancelled(job)):
+                job.status = "held"
+                changes.save(job)
+
+        await port.commit(hold)
+        port.wake()
+
+    def left(self, jobs: list[JobRecord], port: "Port") -> None:
+        if self._was_under_way:
+            port.wake()
+
+    def _release(self, changes: Transaction, port: "Port") -> None:
+        for job in changes.database.held(port.flow.name, port.element.name)[:1]:
+            job.name = job.name or self._id.encode()
+            apply(job, Command(id=self._id))
+            port.send(changes, job, "success")
+
+    def _is_under_way(self, port: "Port") -> bool:
+        return bool(port.database.unfinished(port.flow.name, self._id.encode()))
+
+    def _note_end(self, now: float) -> None:
+        self._was_under_way, self._times.ended = False, now
+        self._times.planned = self._times.run_time.repeat_after(now) if self._times.run_time else None

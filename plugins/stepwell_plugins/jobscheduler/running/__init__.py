@@ -1,0 +1,1 @@
+"""Calls the hooks of jobs and monitors, and decides what becomes of the order."""

@@ -1,0 +1,1 @@
+"""The objects that scripts see, written once for JavaScript and Java."""

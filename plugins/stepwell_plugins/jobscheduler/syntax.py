@@ -1,0 +1,111 @@
+"""What a parser can tell about a JavaScript job or monitor."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+import tree_sitter_javascript
+from tree_sitter import Language, Node, Parser
+
+from stepwell_plugins.jobscheduler.spooler.views import SLOT
+
+_LANGUAGE = Language(tree_sitter_javascript.language())
+_ASSIGNABLE = ("value", "var", "delay_after_error", "delay_order_after_setback", "environment", "history_field")
+_MAY_ASSIGN_TO_CALL = re.compile(rf"\.\s*({'|'.join(_ASSIGNABLE)})\s*\(")
+_ASSIGNMENTS = ("=", "+=", "-=", "*=", "/=")
+_JAVA_ROOTS = {"java", "javax", "com", "org", "Packages", "Java", "JavaImporter", "importPackage", "importClass"}
+_DECLARING = {  # the node, and its field that holds the names
+    **dict.fromkeys(("variable_declarator", "function_declaration", "function_expression"), "name"),
+    **dict.fromkeys(("class_declaration", "generator_function_declaration"), "name"),
+    **dict.fromkeys(("catch_clause", "arrow_function"), "parameter"),
+}
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode() if node else ""
+
+
+def walk(root: Node) -> Iterator[Node]:
+    pending = [root]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(node.children)
+
+
+@lru_cache(256)
+def without_assignments_to_calls(text: str) -> str:
+    """SpiderMonkey's `x.value(a) = b` becomes `x.slot_value(a).value = b`, on the same lines."""
+    if not _MAY_ASSIGN_TO_CALL.search(text) or not (root := Parser(_LANGUAGE).parse(text.encode()).root_node).has_error:
+        return text
+    tokens = [node for node in walk(root) if not (node.children or node.is_missing or node.type == "comment")]
+    insertions, opened = [], []
+    for position, token in enumerate(tokens[:-1]):
+        if token.type == "(":
+            opened.append(position)
+        elif token.type == ")" and opened and (start := opened.pop()) >= 2:
+            dot, name = tokens[start - 2 : start]
+            if dot.type == "." and text_of(name) in _ASSIGNABLE and text_of(tokens[position + 1]) in _ASSIGNMENTS:
+                insertions += [(name.start_byte, SLOT), (token.end_byte, ".value")]
+    content = bytearray(text.encode())
+    for offset, addition in sorted(insertions, reverse=True):
+        content[offset:offset] = addition.encode()
+    return content.decode()
+
+
+class Syntax:
+    def __init__(self, text: str) -> None:
+        self.root = Parser(_LANGUAGE).parse(text.encode()).root_node
+        self.nodes = list(walk(self.root))
+
+    def of_type(self, *types: str) -> Iterator[Node]:
+        return (node for node in self.nodes if node.type in types)
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {text_of(node) for node in self.of_type("identifier")}
+
+    @cached_property
+    def declared(self) -> set[str]:
+        """In any scope."""
+        holders = [node.child_by_field_name(_DECLARING[node.type]) for node in self.of_type(*_DECLARING)]
+        holders += self.of_type("formal_parameters")
+        holders += (node.child_by_field_name("left") for node in self.of_type("for_in_statement"))
+        return {text_of(node) for holder in holders if holder for node in walk(holder) if "identifier" in node.type}
+
+    @cached_property
+    def stray_assignments(self) -> list[Node]:
+        """The names that are assigned to and declared nowhere, which makes them globals."""
+        targets = (node.child_by_field_name("left") for node in self.of_type("assignment_expression"))
+        return [node for node in targets if node and node.type == "identifier" and text_of(node) not in self.declared]
+
+    @cached_property
+    def unread_assignments(self) -> list[Node]:
+        written = {node.id for node in self.stray_assignments}
+        read = {text_of(node) for node in self.of_type("identifier") if node.id not in written}
+        return [node for node in self.stray_assignments if text_of(node) not in read]
+
+    @property
+    def defined(self) -> set[str]:
+        return self.declared | set(map(text_of, self.stray_assignments))
+
+    @property
+    def has_globals(self) -> bool:
+        passive = ("function_declaration", "comment", "empty_statement")
+        has_code = any(node.type not in passive for node in self.root.children)
+        return has_code or len(self.stray_assignments) > len(self.unread_assignments)
+
+    @property
+    def uses_java(self) -> bool:
+        return bool(self.names & _JAVA_ROOTS - self.defined)
+
+    def members(self) -> Iterator[tuple[str, Node]]:
+        """Each `a.b.c` as its object, `a.b`, with no spaces or empty parentheses, and the node of its `c`."""
+        for node in self.of_type("member_expression"):
+            holder, member = node.child_by_field_name("object"), node.child_by_field_name("property")
+            if holder and member and holder.end_byte - holder.start_byte < 100:
+                yield re.sub(r"\s|\(\s*\)", "", text_of(holder)), member
+
+
+@lru_cache(64)
+def syntax_of(text: str) -> Syntax:
+    return Syntax(text)
