@@ -39,7 +39,8 @@ class Runtime(ABC):
     def check(self, request: ScriptRequest) -> None:
         """Raise ConfigurationError for what is plainly wrong, without reading anything."""
         if not request.source and request.path.suffix.lower() in self.suffixes and not os.path.isfile(request.path):
-            others = (path.name for path in request.path.parent.glob("*.*") if path.suffix.lower() in self.suffixes)
+            neighbours = request.path.parent.glob("*.*") if os.path.isdir(request.path.parent) else ()
+            others = (path.name for path in neighbours if path.suffix.lower() in self.suffixes)
             advice = did_you_mean(request.path.name, others, list_all=False)
             raise ConfigurationError(Problem(request.place, f"there is no file '{request.target}'{advice}"))
 

@@ -10,6 +10,6 @@ function before(job, step) {
   }
   const nextMorning = new Date(now.getFullYear(), now.getMonth(), now.getDate() + 1, 6);
   console.log(`${now.toDateString()} is no working day`);
-  job.hold((nextMorning - now) / 1000);
+  job.hold((nextMorning.getTime() - now.getTime()) / 1000);
   return false;
 }

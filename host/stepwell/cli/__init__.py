@@ -12,6 +12,7 @@ from stepwell.plugins import Plugins
 
 _COMMANDS = {
     "demo": ("demo:demo", "Run the bundled sample and show what happened."),
+    "new": ("new:new", "Make a flow with a script and a test."),
     "run": ("run:run", "Run the host."),
     "try": ("attempt:attempt", "Run one script on one job, with no flow."),
     "submit": ("submit:submit", "Add jobs to a flow."),
@@ -21,6 +22,9 @@ _COMMANDS = {
     "retry": ("operate:retry", "Run failed or held jobs again."),
     "cancel": ("operate:cancel", "Take jobs out of their flow."),
     "resume": ("operate:resume", "Let a halted element go on."),
+    "editor": ("new:editor", "Write the files that teach an editor the API."),
+    "doctor": ("doctor:doctor", "Report this machine's protections, runtimes and plugins."),
+    "completion": ("completion:completion", "Print the script for shell completion."),
 }
 
 
@@ -29,14 +33,14 @@ class _Commands(click.Group):
         if cmd_name in _COMMANDS:
             command: click.Command = resolve_name(f"stepwell.cli.{_COMMANDS[cmd_name][0]}")
             return command
-        return next((command for command in plugins().commands if command.name == cmd_name), None)
+        return next((command for command in plugins(ctx).commands if command.name == cmd_name), None)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*_COMMANDS, *(command.name or "" for command in plugins().commands)]
+        return [*_COMMANDS, *(command.name or "" for command in plugins(ctx).commands)]
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         rows = [(name, summary) for name, (_, summary) in _COMMANDS.items()]
-        rows += ((command.name or "", command.get_short_help_str(70)) for command in plugins().commands)
+        rows += ((command.name or "", command.get_short_help_str(70)) for command in plugins(ctx).commands)
         with formatter.section("Commands"):
             formatter.write_dl(rows)
 
@@ -53,9 +57,9 @@ class _Commands(click.Group):
             ctx.exit(0)
 
 
-def plugins() -> Plugins:
-    """Those of the running command, loaded on first use."""
-    root = click.get_current_context().find_root()
+def plugins(context: click.Context | None = None) -> Plugins:
+    """Those of the running command, loaded on first use. Shell completion has no current context."""
+    root = (context or click.get_current_context()).find_root()
     if root.obj is None:
         root.obj = Plugins(lambda message: click.echo(message, err=True))
     loaded: Plugins = root.obj

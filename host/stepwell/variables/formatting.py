@@ -88,8 +88,12 @@ def _date(value: datetime | str, pattern: str) -> str:
     parts = {
         **{letter * width: f"{number:0{width}}" for letter, number in numbers.items() for width in (1, 2)},
         **{part: moment.strftime(code) for part, code in names.items()},
-        "yyyy": f"{moment.year:04}", "AP": half, "ap": half.lower(), "''": "'",
-        "z": str(moment.microsecond // 1000), "zzz": f"{moment.microsecond // 1000:03}",
+        "yyyy": f"{moment.year:04}",
+        "AP": half,
+        "ap": half.lower(),
+        "''": "'",
+        "z": str(moment.microsecond // 1000),
+        "zzz": f"{moment.microsecond // 1000:03}",
     }
     return _DATE_PART.sub(lambda part: parts.get(part[0], part[0][1:-1]), pattern)
 

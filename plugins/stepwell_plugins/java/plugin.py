@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import click
 
@@ -14,6 +15,19 @@ _CLASS_NAME = re.compile(r"([\w$]+\.)*[A-Z][\w$]*")  # with a capital, which set
 class JavaRuntime(Runtime):
     name = "java"
     suffixes = (".java",)
+    starter = Path(__file__).with_name("starter") / "Count.java"
+
+    def describe(self) -> str:
+        from stepwell_plugins.java import jdk
+
+        found = jdk.find()
+        version = re.findall(r'JAVA_VERSION="(.+)"', found.release)[0]
+        return f"JDK {version} in {found.home}"
+
+    def editor_files(self, plugins: Plugins) -> dict[str, bytes]:
+        from stepwell_plugins.java import building, jdk
+
+        return {"lib/stepwell.jar": Path(building.api_jar(jdk.find(), plugins)).read_bytes()}
 
     def accepts(self, request: ScriptRequest) -> bool:
         is_class = _CLASS_NAME.fullmatch(request.target) or (request.classpath and "/" not in request.target)

@@ -1,4 +1,5 @@
-from stepwell import scripts
+from pathlib import Path
+
 from stepwell.extensions import Runtime
 from stepwell.flow.model import ScriptRequest
 from stepwell.hookspecs import hookimpl
@@ -8,13 +9,24 @@ from stepwell.protocol import Script
 
 class JavaScriptRuntime(Runtime):
     name = "javascript"
-    suffixes = (".js",)
+    suffixes = (".js", ".mjs", ".cjs")
+    starter = Path(__file__).with_name("starter") / "count.js"
+
+    def describe(self) -> str:
+        from importlib.metadata import version
+
+        return f"QuickJS in dukpy {version('dukpy')}"
+
+    def editor_files(self, plugins: Plugins) -> dict[str, bytes]:
+        from stepwell_plugins.javascript import declarations
+
+        return declarations.files()
 
     def prepare(self, request: ScriptRequest, plugins: Plugins) -> Script:
-        files = (*(name for name in request.libraries if not name.lower().endswith(".py")), request.target)
-        sources = tuple(scripts.read_source(request, name) for name in files)
-        loader = "stepwell_plugins.javascript.program:JavaScriptProgram"
-        return Script(self.name, loader, request.target, sources, files=scripts.real_paths(request, *files))
+        from stepwell_plugins.javascript.snapshot import Snapshot
+
+        foreign = tuple(suffix for other in plugins.runtimes if other is not self for suffix in other.suffixes)
+        return Snapshot(request, foreign).script(self.name, "stepwell_plugins.javascript.program:JavaScriptProgram")
 
 
 @hookimpl

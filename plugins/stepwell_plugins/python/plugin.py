@@ -1,35 +1,27 @@
-import io
-import tokenize
+import platform
+from pathlib import Path
 
-from stepwell import scripts
-from stepwell.errors import ScriptError
 from stepwell.extensions import Runtime
 from stepwell.flow.model import ScriptRequest
 from stepwell.hookspecs import hookimpl
 from stepwell.plugins import Plugins
-from stepwell.protocol import Script, Source
+from stepwell.protocol import Script
 
 
 class PythonRuntime(Runtime):
     name = "python"
     suffixes = (".py",)
+    starter = Path(__file__).with_name("starter") / "count.py"
+
+    def describe(self) -> str:
+        from importlib.metadata import version
+
+        return f"Python {platform.python_version()}, RestrictedPython {version('RestrictedPython')}"
 
     def prepare(self, request: ScriptRequest, plugins: Plugins) -> Script:
-        files = (*(name for name in request.libraries if name.lower().endswith(".py")), request.target)
-        sources = tuple(_read(request, name) for name in files)
-        loader = "stepwell_plugins.python.program:PythonProgram"
-        return Script(self.name, loader, request.target, sources, files=scripts.real_paths(request, *files))
+        from stepwell_plugins.python.snapshot import Snapshot
 
-
-def _read(request: ScriptRequest, name: str) -> Source:
-    if request.source and name == request.target:
-        return request.source
-    content = scripts.read_bytes(request, name)
-    try:
-        encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
-    except SyntaxError as error:
-        raise ScriptError(f"{name}:1: {error.msg}; save the file as UTF-8") from None
-    return Source(name, scripts.decode(content, name, encoding))
+        return Snapshot(request).script(self.name, "stepwell_plugins.python.program:PythonProgram")
 
 
 @hookimpl

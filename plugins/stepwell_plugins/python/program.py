@@ -1,15 +1,9 @@
 import ast
-import builtins
-import io
-import itertools
 import linecache
-import logging
-import re
-import sys
+import os
 import traceback
 from collections.abc import Callable
 from functools import cache
-from pathlib import PurePath
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -17,13 +11,14 @@ from RestrictedPython.compile import compile_restricted_exec
 
 from stepwell.api.step import Step
 from stepwell.errors import ScriptError
-from stepwell.protocol import Entry, Level, Script, Source
+from stepwell.protocol import Entry, Script, Source
 from stepwell.worker import Environment, Program
 from stepwell.worker.program import ENTRIES, arguments_of
+from stepwell_plugins.python.advice import advice_for
+from stepwell_plugins.python.importing import Importer
 from stepwell_plugins.python.namespace import builtins_for
 from stepwell_plugins.python.policy import Policy
-
-_module_numbers = itertools.count(1)
+from stepwell_plugins.python.standard import adapt_standard_library
 
 
 class PythonProgram(Program):
@@ -32,11 +27,12 @@ class PythonProgram(Program):
         self._environment = environment
         self._name = script.name
         self._files = {source.name for source in script.sources}
-        self._libraries = {PurePath(source.name).stem: source for source in script.sources[:-1]}
-        self._modules: dict[str, ModuleType] = {}
-        self._builtins = builtins_for(environment, self._library) | (names or {})
-        _adapt_standard_library(environment)
-        self.globals: dict[str, Any] = vars(self.guarded(self._execute, script.sources[-1]))
+        self._folder = script.options.get("folder", "")
+        self._importer = Importer(script, environment, self._execute)
+        self._builtins = builtins_for(environment, self._importer) | (names or {})
+        adapt_standard_library(environment)
+        self.globals: dict[str, Any] = vars(module := self._importer.new_module())
+        self.guarded(self._execute, script.sources[-1], module)
         self.entries = {entry for entry in ENTRIES if callable(self.globals.get(entry))}
 
     def call(self, entry: Entry, step: Step) -> object:
@@ -59,28 +55,18 @@ class PythonProgram(Program):
         return result
 
     def close(self) -> None:
-        for module in self._modules.values():
-            sys.modules.pop(module.__name__, None)
+        self._importer.close()
 
-    def _library(self, name: str) -> ModuleType | None:
-        if name in self._libraries and name not in self._modules:
-            self._execute(self._libraries[name], name)
-        return self._modules.get(name)
-
-    def _execute(self, source: Source, known_as: str = "") -> ModuleType:
-        code = _compile(source)
-        module = self._modules[known_as] = ModuleType(f"script{next(_module_numbers)}")
-        sys.modules[module.__name__] = module  # dataclasses look their module up
-        vars(module)["__builtins__"] = self._builtins
-        exec(code, vars(module))
-        return module
+    def _execute(self, source: Source, module: ModuleType) -> None:
+        vars(module).update(__builtins__=self._builtins, __file__=os.path.join(self._folder, source.name))
+        exec(_compile(source), vars(module))
 
     def _explain(self, error: BaseException) -> ScriptError:
         if isinstance(error, MemoryError):
             cause = self._environment.out_of_memory()
         else:
             cause = f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
-            if (advice := self._advice(error)) and "the sandbox refused" not in cause:
+            if (advice := advice_for(error, self._environment, self._folder)) and "the sandbox refused" not in cause:
                 cause += f"; {advice}"
         frames = [
             f"{frame.f_code.co_filename}:{line}"
@@ -90,20 +76,6 @@ class PythonProgram(Program):
         if len(frames) > 1:
             self._environment.log("debug", f"called from {', from '.join(reversed(frames[-20:-1]))}")
         return ScriptError(f"{frames[-1] if frames else self._name}: {cause}")
-
-    def _advice(self, error: BaseException) -> str | None:
-        """The grant that would have prevented this error, or the one that it wraps."""
-        refusals = self._environment.workspace.refusals
-        modules = {frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__)}
-        if isinstance(error, OSError) and "subprocess" in modules:
-            return refusals.program(str(error.filename or ""))
-        if isinstance(error, OSError) and "socket" in modules:
-            return refusals.network()
-        if isinstance(error, PermissionError) and isinstance(error.filename, str):
-            return refusals.file(error.filename) or refusals.file(error.filename2 or error.filename)
-        if denied := re.search(r"""["']?(/[^"':]+)["']?: Permission denied""", str(error)):  # from a C library
-            return refusals.file(denied[1])
-        return self._advice(error.__context__) if error.__context__ else None
 
 
 @cache  # a dialect may run its script afresh for each step
@@ -119,19 +91,3 @@ def _compile(source: Source) -> CodeType:
     if result.code is None:
         raise ScriptError("\n".join(source.name + ":" + error.removeprefix("Line ") for error in result.errors))
     return result.code
-
-
-class _JobLog(logging.Handler):
-    def __init__(self, environment: Environment) -> None:
-        super().__init__()
-        self._environment = environment
-
-    def emit(self, record: logging.LogRecord) -> None:
-        levels: tuple[Level, ...] = ("debug", "debug", "info", "warning", "error")
-        self._environment.log(levels[min(record.levelno // 10, 4)], self.format(record))
-
-
-def _adapt_standard_library(environment: Environment) -> None:
-    """pathlib, shutil and zipfile open files as our `open` does, and `logging` writes to the job's log."""
-    builtins.open = io.open = environment.workspace.open  # type: ignore[assignment]
-    logging.basicConfig(handlers=[_JobLog(environment)], format="%(message)s", level=logging.INFO)

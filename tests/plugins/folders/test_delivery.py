@@ -18,7 +18,11 @@ def test_nothing_is_ever_overwritten(project, place):
     assert column(project.run(), "status") == ["done"] * 5
     assert files_in(out) == {
         **there,
-        "a-1-2.txt": b"0", "a-2.txt": b"1", "x" * 249 + "-3.txt": b"2", "link-4": b"3", "box-5/inner": b"4",
+        "a-1-2.txt": b"0",
+        "a-2.txt": b"1",
+        "x" * 249 + "-3.txt": b"2",
+        "link-4": b"3",
+        "box-5/inner": b"4",
     }
     assert not (place / "target").exists()
 
