@@ -114,7 +114,7 @@ def test_ordinary_python(project):
 
 def test_the_interpreter_and_the_apis_insides_are_out_of_reach(project):
     attempts = {
-        "import ctypes": "cannot import",
+        "import ctypes": "refused importing",
         "import stepwell.worker": "cannot import",
         "from sys import modules": "ImportError",
         "job._record": "private",
