@@ -18,11 +18,12 @@ if TYPE_CHECKING:
     from stepwell.protocol import Script
 
 
-class Runtime(ABC):
+class Runtime:
     """The host's half of a language. The worker's half is the loader that the `Script` names."""
 
     name: str
     suffixes: tuple[str, ...] = ()
+    loader: str  # "module:Class" of its Program, unless `prepare` is overridden
     starter: Path | None = None  # the script that `stepwell new` begins with
 
     def describe(self) -> str:
@@ -44,9 +45,17 @@ class Runtime(ABC):
             advice = did_you_mean(request.path.name, others, list_all=False)
             raise ConfigurationError(Problem(request.place, f"there is no file '{request.target}'{advice}"))
 
-    @abstractmethod
     def prepare(self, request: ScriptRequest, plugins: Plugins) -> Script:
-        """Take a snapshot of the script without running it. Raise ScriptError if it cannot be made to run."""
+        """Take a snapshot of the script without running it. Raise ScriptError if it cannot be made to run.
+
+        By default, that is the text of the libraries with one of the suffixes, and of the script.
+        """
+        from stepwell import scripts
+        from stepwell.protocol import Script
+
+        names = (*(name for name in request.libraries if name.lower().endswith(self.suffixes)), request.target)
+        sources = tuple(scripts.read_source(request, name) for name in names)
+        return Script(self.name, self.loader, request.target, sources, files=scripts.real_paths(request, *names))
 
 
 class Dialect:
