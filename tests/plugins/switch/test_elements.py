@@ -298,3 +298,41 @@ def test_global_data_is_shared_by_flows_and_locked(project):
             project.cli("submit", ".", "--flow", name)
         jobs = project.run()
     assert sorted(job["variables"]["n"] for job in jobs) == list(range(1, 9))
+
+
+def test_cleanup_follows_a_timeout(project):
+    (project.root / "trace").mkdir()
+    script = f"""
+        function finalizeProcessing(e) {{ File.write("{project.root}/trace/final", ""); }}
+        function cleanupAfterAbort(e) {{ File.write("{project.root}/trace/cleanup", ""); }}
+        function jobArrived(s, job) {{ for (;;); }}"""
+    flow(project, script, "to: out, timeout: 1s, allow: {write: [trace]}", "a")
+    assert [job["status"] for job in project.run()] == ["failed"]
+    assert project.names("trace") == ["cleanup"]
+
+
+def test_jobs_by_incoming_connection_and_a_secret_as_a_property(project):
+    project.write("key", "hunter2")
+    project.write("pass.py", "def run(job, step): pass")
+    project.write(
+        "s.js",
+        """
+        function jobArrived(s, job) {
+            var from = s.getInConnections(), counts = [];
+            for (var i = 0; i < from.length; i++) counts.push(from.at(i).getFolderName() + s.getJobsForConnection(from.at(i)).length);
+            if (s.getJobs().length == 3) job.fail(counts.sort() + " " + s.getPropertyValue("Key").length);
+        }""",
+    )
+    project.write(
+        "flow.yaml",
+        """
+        elements:
+          a: {script: pass.py, to: [b, c, e]}
+          b: {script: pass.py, to: e}
+          c: {script: pass.py, to: b2}
+          b2: {script: pass.py, to: e}
+          e: {script: s.js, secrets: {Key: {file: key}}}
+        """,
+    )
+    project.cli("submit", ".", project.write("x", "x"))
+    assert [job["error"] for job in project.run() if job["error"]] == ["a1,b1,b21 7"]
