@@ -130,14 +130,14 @@ class Instruction(Program):
     def _end_branch(self, order: Order, branch: Branch, scope: OrderScope) -> None:
         """Results gather in a shared value, which outlasts a cancel and a retry of the waiting order."""
         job, step = order.job, scope.step
-        error, result = job.error, {}
+        wanted = {} if job.error else self._control.branches.get(branch.name, {})
+        ended = step.get_shared(branch.key, {})
         try:
-            if not error:
-                result = {name: each.value(scope) for name, each in self._control.branches.get(branch.name, {}).items()}
-        except ScriptError as failure:
-            error = str(failure)
-        ended = step.get_shared(branch.key, {}) | {branch.name: [error, result]}
-        step.set_shared(branch.key, ended)
+            ended[branch.name] = [job.error, {name: each.value(scope) for name, each in wanted.items()}]
+            step.set_shared(branch.key, ended)
+        except (ScriptError, ValueError) as error:  # it is the parent that fails, so that no branch goes past the join
+            ended[branch.name] = [str(error), {}]
+            step.set_shared(branch.key, ended)
         if ended.keys() >= self._control.branches.keys() and (parent := step.held_job(branch.parent)):
             parent.send("join")
         if job._record.payload:
