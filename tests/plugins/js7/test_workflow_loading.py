@@ -32,7 +32,7 @@ def problems(project):
         ({"TYPE": "Try", "maxTries": 0}, "maxTries: expected a number above 0"),
         ({"TYPE": "Try", "retryDelays": ["1"]}, "each item to be a number"),
         ({"TYPE": "Sleep", "duration": "subagentIds('x')"}, "no function subagentIds"),
-        ({"TYPE": "Lock", "lockName": "none"}, "no file none.lock.json"),
+        ({"TYPE": "Lock", "lockName": "none", "count": 1}, "warning: there is no file none.lock.json"),
         ({"TYPE": "Lock", "lockName": "db", "count": 3}, "has a limit of 2"),
         ({"TYPE": "Fork", "branches": [{"id": "a"}, {"id": "a"}]}, "two branches 'a'"),
         ({"TYPE": "Fail", "message": "JobResource:none:x"}, "no file none.jobresource.json"),
@@ -63,7 +63,7 @@ def test_a_wrong_instruction_is_refused_with_its_line(export, project, instructi
             "'login' in job 'job' is not supported",
         ),
         ({"executable": JOB["executable"] | {"script": "@echo off"}}, "Windows batch script"),
-        ({"executable": JOB["executable"] | {"script": "##!include none"}}, "no file none.includescript.json"),
+        ({"executable": JOB["executable"] | {"script": "##!include none"}}, "no file none.script.json"),
         ({}, "'executable' is missing"),
     ],
 )

@@ -50,7 +50,7 @@ def test_try_and_retry(export, project):
     third, never, uncatchable = export.run({"good": 3}, {"good": 4}, {"good": 0})
     assert third["variables"] == {"good": 3, "tries": "3/3", "returnCode": 0}
     assert (never["status"], never["error"], never["variables"]["rescued"]) == ("done", None, "7 after 3/3")
-    assert (uncatchable["status"], uncatchable["variables"]) == ("failed", {"good": 0})
+    assert (uncatchable["status"], uncatchable["variables"]) == ("failed", {"good": 0, "returnCode": 1})
 
 
 def test_an_operator_starts_spent_tries_anew(export, project):
@@ -243,7 +243,7 @@ def test_shell_jobs(export, project):
     export.write(
         "r.jobresource", arguments={"text": "'a b'"}, env={"BOTH": "env('OUTER')", "FILE": "toFile('content', '*.txt')"}
     )
-    export.write("greet.includescript", script="put 'greeting=NAME,'\r\n")
+    export.write("greet.script", script="put 'greeting=NAME,'\r\n")
     env = {"BOTH": "job's", "GONE": "missing", "TEXT": "JobResource:r:text", "CODE": "$code", "SAY": "$say ? ''"}
     script = '##!include greet --replace="NAME","a b"\r\nput "env=$BOTH ${GONE-unset} $TEXT $(cat $FILE) ${code-}"\n'
     old = export.shell('echo "old=$SCHEDULER_PARAM_CODE" > $SCHEDULER_RETURN_VALUES', executable={"v1Compatible": True})

@@ -14,7 +14,7 @@ from stepwell_plugins.js7.definition import Control, Site
 from stepwell_plugins.js7.expressions.evaluation import Expression
 from stepwell_plugins.js7.workflow import jobs
 from stepwell_plugins.js7.workflow.document import Node
-from stepwell_plugins.js7.workflow.inventory import DESCRIPTIVE, Inventory, expression, expressions, short
+from stepwell_plugins.js7.workflow.inventory import Inventory, expression, expressions, short
 from stepwell_plugins.porting.sidecar import Sidecar
 from stepwell_sandbox.policy import Grants
 
@@ -196,7 +196,8 @@ class Layout:
         outcome = node.child("outcome|namedValues")
         variables = outcome.child("namedValues") if "TYPE" in outcome else outcome
         on_error = at.around.on_uncatchable if node.take("uncatchable", bool, False) else at.around.on_error
-        control = Control("Fail", str(node.place()), expression=message, variables=values.plain(variables, -100))
+        returned = {"returnCode": 1} | values.plain(variables, -100)
+        control = Control("Fail", str(node.place()), expression=message, variables=returned)
         self._control(at, control, error=on_error)
 
     def _finish(self, at: At) -> None:
@@ -214,13 +215,10 @@ class Layout:
         uses = []
         for demand in at.node.each("demands", Node) or [at.node]:
             name = short(demand.need("lockName|lockId|lockPath", str, ""))
-            lock = self._inventory.find("lock", name, demand.place(), demand.problems) if name else None
-            limit = 1 if lock is None else lock.positive("limit", int) or 1
+            limit = self._inventory.limit_of(name, demand)
             count = demand.positive("count", int) or limit
-            if lock is not None:
-                lock.finish("a lock", DESCRIPTIVE)
-                if count > limit:
-                    demand.complain("count", f"the lock '{name}' has a limit of {limit}, so no order would get {count}")
+            if count > limit:
+                demand.complain("count", f"the lock '{name}' has a limit of {limit}, so no order would get {count}")
             if name in at.around.locks:
                 demand.complain("", f"the order holds the lock '{name}' already, and would wait for itself")
             if demand is not at.node:

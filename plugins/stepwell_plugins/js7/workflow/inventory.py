@@ -70,7 +70,7 @@ class Inventory:
 
     @property
     def files(self) -> list[Path]:
-        kinds = ("workflow", "jobresource", "lock", "includescript", "fileordersource", "filewatch")
+        kinds = ("workflow", "jobresource", "lock", "script", "fileordersource", "filewatch")
         return [file.absolute() for kind in kinds for file in self.of_kind(kind)]
 
     def of_kind(self, kind: str) -> list[Path]:
@@ -90,6 +90,18 @@ class Inventory:
         except ConfigurationError as error:
             problems += error.problems
             return None
+
+    def limit_of(self, lock: str, demand: Node) -> int:
+        """Without its file a lock lets one order in at a time, which is the safe side."""
+        if lock not in self._files["lock"]:
+            if demand.get("count"):
+                demand.complain("count", f"there is no file {lock}.lock.json, so the limit is 1", warning=True)
+            return 1
+        if (node := self.find("lock", lock, demand.place(), demand.problems)) is None:
+            return 1
+        limit: int = node.positive("limit", int) or 1
+        node.finish("a lock", DESCRIPTIVE)
+        return limit
 
     def resources(self, names: Iterable[str], used: Iterable[Expression], at: Node) -> dict[str, Resource]:
         """Those that are named, and those that the expressions mention."""
@@ -115,7 +127,7 @@ class Inventory:
             except ValueError:
                 executable.complain("script", f'{line[0].strip()}: expected a name, and then --replace="old","new"')
                 return ""
-            node = self.find("includescript", name, executable.place("script"), executable.problems)
+            node = self.find("script", name, executable.place("script"), executable.problems)
             text = "" if node is None else _with_plain_line_ends(node.need("script", str, ""))
             for old, _, new in changes:
                 text = text.replace(old.removeprefix("--replace="), new)

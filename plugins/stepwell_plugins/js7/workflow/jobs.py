@@ -28,7 +28,13 @@ _SCRIPT_RUNTIMES = {
 _DESCRIPTIVE = ("title", "documentationName", "criticality", "jobTemplate", "hash", "withSubagentClusterIdExpr")
 _WITHOUT_EFFECT = (
     *("notification", "warnIfLonger", "warnIfShorter", "warnOnErrWritten", "isNotRestartable"),
-    *("subagentClusterId", "subagentClusterIdExpr", "subagentSelectionId", "subagentSelectionIdExpr"),
+    *(
+        "subagentClusterId",
+        "subagentClusterIdExpr",
+        "subagentSelectionId",
+        "subagentSelectionIdExpr",
+        "subagentBundleIdExpr",
+    ),
 )
 
 

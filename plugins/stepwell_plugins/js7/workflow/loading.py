@@ -98,7 +98,7 @@ class _ProjectReader:
             files=self._files,
             blockers=tuple(self._unstated_grants(layout))[:1],
         )
-        node.finish("a workflow", DESCRIPTIVE, ("calendarPath", "dayOffset"))
+        node.finish("a workflow", DESCRIPTIVE, ("calendarPath", "dayOffset", "deleteOrderWhenFailed"))
         for name, behaviour in flow.behaviours.items():
             node.problems += (Problem(flow.elements[name].place, cause) for cause in behaviour.check(flow))
         return flow
@@ -123,7 +123,11 @@ class _ProjectReader:
         key = source.key("directoryExpr|directory")
         directory = source.need(key, str, "")
         pattern, delay = source.take("pattern", str), source.take("delay", float)
-        source.finish("a file order source", (*DESCRIPTIVE, "agentName", "agentPath", "timeZone", "orderIdExpression"))
+        source.finish(
+            "a file order source",
+            (*DESCRIPTIVE, "agentName", "agentPath", "timeZone", "tags"),
+            ("orderIdExpression", "priority"),
+        )
         try:
             if key == "directoryExpr" and directory:
                 scope = Scope({**os.environ, **self._sidecar.environment()})
