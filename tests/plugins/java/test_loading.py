@@ -4,8 +4,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from project import messages
 
+from project import messages
 from stepwell_plugins.java import jdk
 
 pytestmark = pytest.mark.java
@@ -75,7 +75,8 @@ def test_jdbc_drivers_and_logging_back_ends_are_found_by_each_element(project):
     jars = [DEBIAN / f"{name}.jar" for name in ("h2", "slf4j-api", "logback-classic", "logback-core")]
     if not all(map(Path.exists, jars)):
         pytest.skip("needs Debian's libh2-java and liblogback-java")
-    body = """try (var rows = java.sql.DriverManager.getConnection("jdbc:h2:mem:").prepareStatement("select 6*7").executeQuery()) {
+    body = """try (var database = java.sql.DriverManager.getConnection("jdbc:h2:mem:")) {
+        var rows = database.prepareStatement("select 6 * 7").executeQuery();
         rows.next();
         org.slf4j.LoggerFactory.getLogger("db").info("answer {}", rows.getInt(1));
     }"""

@@ -30,12 +30,13 @@ CASES = {
 
 def test_the_rules_of_the_article(project):
     arguments = {"a": "", "b": "", **DEFAULTS, "log_level": "INFO", "credential_store_password": "hunter2"}
+    arguments["copy"] = "%{credential_store_password}"
     project.write(
         "flow.yaml",
         f"""
         elements:
           inbox: {{watch: in, leave: true, settle: 0s, to: read}}
-          read: {{class: {FILE_VARIABLES_JOB}, args: {json.dumps(arguments | {"copy": "%{credential_store_password}"})}}}
+          read: {{class: {FILE_VARIABLES_JOB}, args: {json.dumps(arguments)}}}
         """,
     )
     for name, (content, _) in CASES.items():

@@ -2,15 +2,32 @@ import json
 from pathlib import Path
 
 import pytest
+
 from project import Project, messages
 
 pytestmark = pytest.mark.java
 
 PROBE = Path(__file__).with_name("jobs") / "Probe.java"
 GIVEN = {
-    **{"alias": ["a", "b"], "flag": "TRUE", "integer": "7", "whole": 8, "real": 2, "money": "1.10", "path": "a/b"},
-    **{"folder": "/f", "uri": "urn:x", "charset": "latin1", "colour": "red", "list": "1;2", "set": "green;GREEN"},
-    **{"map": {"k": "p"}, "dynamic": "5", "port": "587", "shared": "once", "free": 3, "loose": [1.5]},
+    "alias": ["a", "b"],
+    "flag": "TRUE",
+    "integer": "7",
+    "whole": 8,
+    "real": 2,
+    "money": "1.10",
+    "path": "a/b",
+    "folder": "/f",
+    "uri": "urn:x",
+    "charset": "latin1",
+    "colour": "red",
+    "list": "1;2",
+    "set": "green;GREEN",
+    "map": {"k": "p"},
+    "dynamic": "5",
+    "port": "587",
+    "shared": "once",
+    "free": 3,
+    "loose": [1.5],
 }
 ORDERS = {
     "first": {"do": "life", "whole": 99},
@@ -61,16 +78,28 @@ def test_arguments_get_their_declared_types(ran):
     got = variables(ran, "types")
     assert {name: text for name, text in got["types"].items() if text} == {
         **dict.fromkeys(("text", "alias"), "String a;b"),
-        **{"flag": "Boolean true", "integer": "Integer 7", "whole": "Long 8", "real": "Double 2.0"},
-        **{"money": "BigDecimal 1.10", "path": "UnixPath a/b", "folder": "File /f", "uri": "URI urn:x"},
-        **{"charset": "ISO_8859_1 ISO-8859-1", "colour": "Colour RED", "list": "Integer [1, 2]"},
-        **{"set": "Colour [GREEN]", "map": "UnixPath {k=p}", "dynamic": "Integer 5", "port": "Integer 587"},
-        **{"shared": "String once", "free": "Long 3", "loose": "Double [1.5]", "do": "String types"},
-        **{
-            "log_level": "LogLevel INFO",
-            "mock_level": "MockLevel OFF",
-            "credential_store_keepass_module": "String JAXB",
-        },
+        "flag": "Boolean true",
+        "integer": "Integer 7",
+        "whole": "Long 8",
+        "real": "Double 2.0",
+        "money": "BigDecimal 1.10",
+        "path": "UnixPath a/b",
+        "folder": "File /f",
+        "uri": "URI urn:x",
+        "charset": "ISO_8859_1 ISO-8859-1",
+        "colour": "Colour RED",
+        "list": "Integer [1, 2]",
+        "set": "Colour [GREEN]",
+        "map": "UnixPath {k=p}",
+        "dynamic": "Integer 5",
+        "port": "Integer 587",
+        "shared": "String once",
+        "free": "Long 3",
+        "loose": "Double [1.5]",
+        "do": "String types",
+        "log_level": "LogLevel INFO",
+        "mock_level": "MockLevel OFF",
+        "credential_store_keepass_module": "String JAXB",
     }
     assert got["port"] == 587
 
@@ -87,8 +116,15 @@ def test_defaults_and_no_value_of_an_earlier_order(ran):
 
 def test_returned_values(ran):
     assert variables(ran, "return") == {
-        **{"do": "return", "returnCode": 100, "nothing": "", "date": "2027-03-01 09:05:00", "list": ["a", 1]},
-        **{"map": {"k": 1.5}, "exact": "12345678901234567.89", "money": 12.5, "others": ["1.5", "[s]", "/p"]},
+        "do": "return",
+        "returnCode": 100,
+        "nothing": "",
+        "date": "2027-03-01 09:05:00",
+        "list": ["a", 1],
+        "map": {"k": 1.5},
+        "exact": "12345678901234567.89",
+        "money": 12.5,
+        "others": ["1.5", "[s]", "/p"],
     }
 
 

@@ -22,7 +22,8 @@ PACKAGES = {
     "com.sos.commons.credentialstore": "CredentialStoreArguments",
     "com.sos.commons.util.arguments.base": "SOSArgument ASOSArguments",
     "com.sos.commons.util.loggers.base": "ISOSLogger",
-    "com.sos.js7.job.exception": "JobException JobArgumentException JobRequiredArgumentMissingException JobProblemException",
+    "com.sos.js7.job.exception": """JobException JobArgumentException JobRequiredArgumentMissingException
+        JobProblemException""",
 }
 NAMES = {name: f"{package}.{name}" for package, names in PACKAGES.items() for name in names.split()} | {
     "Mode": "com.sos.commons.util.arguments.base.SOSArgument$DisplayMode",
@@ -39,7 +40,8 @@ VIEWS = """AllArguments UndeclaredArguments OrderArguments JobArguments JobResou
 LOGGER = """void {info,debug,trace,warn,error}(Object); void {info,debug,trace,warn,error}(String, Object[]);
     void {warn,error}(String, Throwable); void error(Throwable); boolean {isDebugEnabled,isTraceEnabled}()"""
 MEMBERS = {
-    "Job": """is BlockingInternalJob; new(); new(Context); String OPERATION_CANCEL_KILL; JobEnvironment getJobEnvironment();
+    "Job": """is BlockingInternalJob; new(); new(Context); String OPERATION_CANCEL_KILL;
+        JobEnvironment getJobEnvironment();
         void {processOrder,onProcessOrderCanceled,onOrderProcessCancel,cancelProcessOrder}(Step);
         void {onStart,onStop,stop}(); JobArguments {beforeCreateJobArguments,onCreateJobArguments}(List, Step);
         void setJobEnvironment(JobEnvironment); Class getJobArgumensClass();
@@ -47,7 +49,8 @@ MEMBERS = {
         JobArguments setDeclaredJobArguments(List, JobArguments, Map, Step);
         void setDeclaredJobArgument(Map, JobArgument, Field, Step)""",
     "JobArguments": """new(); new(ASOSArguments[]); new(OldArguments[]); JobArgument {getLogLevel,getMockLevel}();
-        void {setDynamicArguments,setDynamicArgumentFields}(List); List {getDynamicArguments,getDynamicArgumentFields}();
+        void {setDynamicArguments,setDynamicArgumentFields}(List);
+        List {getDynamicArguments,getDynamicArgumentFields}();
         boolean {hasDynamicArguments,hasDynamicArgumentFields}(); Map getIncludedArguments()""",
     "JobArgument": """is SOSArgument; is OldArgument; new(String); new(String, boolean); new(String, boolean, List);
         new(String, boolean, Object); new(String, boolean, Object, List); new(String, boolean, {Mode,OldMode});
@@ -55,7 +58,8 @@ MEMBERS = {
         new(String, boolean, Object, {Mode,OldMode}, List); JobArgument$Type getType(); ValueSource getValueSource();
         JobArgument$ArgumentType getArgumentType(); JobArgument$ArgumentFlatType getArgumentFlatType();
         boolean {isFlat,isMap,isList,isSet,isCollection}(); void applyValue(String); void {setArgumentType,reset}();
-        void setNotAcceptedValue({Object,Values}, Throwable); Values newValueIterator(); Values newValueIterator(String);
+        void setNotAcceptedValue({Object,Values}, Throwable); Values newValueIterator();
+        Values newValueIterator(String);
         String toString(); String toString(boolean); List getNameAliases(); void setValueSource(ValueSource);
         void setDisplayMode(OldMode)""",
     "SOSArgument": """new(String, boolean); new(String, boolean, {Object,Mode}); new(String, boolean, Object, Mode);
@@ -63,7 +67,8 @@ MEMBERS = {
         Object {getValue,getDefaultValue,getPayload}(); void {setValue,applyValue,setDefaultValue,setClazzType}(Object);
         boolean {isRequired,isDirty,isTrue,isEmpty}(); void {setRequired,setIsDirty}(boolean); Mode getDisplayMode();
         void setDisplayMode(Mode); void setPayload(String); Type getClazzType(); void setClazzType(Type)""",
-    "OldArgument": "new(String, boolean); new(String, boolean, {Object,OldMode}); new(String, boolean, Object, OldMode)",
+    "OldArgument": """new(String, boolean); new(String, boolean, {Object,OldMode});
+        new(String, boolean, Object, OldMode)""",
     "Mode": "Mode {NONE,MASKED,UNMASKED,UNKNOWN}; String getValue()",
     "OldMode": "OldMode {NONE,MASKED,UNMASKED,UNKNOWN}; String getValue()",
     "JobArguments$LogLevel": "JobArguments$LogLevel {INFO,DEBUG,TRACE,WARN,ERROR}",
@@ -83,7 +88,8 @@ MEMBERS = {
         ASOSArguments getIncludedArguments({{Class,String}})""",
     "ISOSLogger": LOGGER,
     "OrderProcessStepLogger": f"is ISOSLogger; is OldLogger; {LOGGER}",
-    "OrderProcessStepOutcome": """Integer getReturnCode(); void setReturnCode(Integer); void putVariable(String, Object);
+    "OrderProcessStepOutcome": """Integer getReturnCode(); void setReturnCode(Integer);
+        void putVariable(String, Object);
         void putVariable(OrderProcessStepOutcomeVariable); void putVariables(Map); Map getVariables();
         String getMessage(); void {setMessage,setFailed}(String); void setFailed(); boolean isFailed()""",
     "OrderProcessStepOutcomeVariable": "new(String); String getName(); Object getValue(); void setValue(Object)",
@@ -102,7 +108,8 @@ MEMBERS = {
         String ENV_NAME_AGENT_{HOME,CONFIG_DIR,WORK_DIR};
         String VAR_NAME_{CONTROLLER_ID,ORDER_ID,WORKFLOW_PATH,WORKFLOW_POSITION,JOB_INSTRUCTION_LABEL,JOB_NAME};
         List getJobArgumentFields(JobArguments); Map asNameValueMap({Map,List});
-        Map asName{,String}ValueMapFromMapWithDetailValue(Map); Map asNameStringValueMap{,FromMapWithObjectValue}(Map)""",
+        Map asName{,String}ValueMapFromMapWithDetailValue(Map);
+        Map asNameStringValueMap{,FromMapWithObjectValue}(Map)""",
     "SOSException": """is Exception; new(); new({String,Throwable}); new(String, Throwable);
         new(String, Throwable, boolean, boolean)""",
     "JobException": "is SOSException; new(String); new(String, Throwable)",

@@ -1,8 +1,8 @@
 import shutil
 
 import pytest
-from project import SAMPLES
 
+from project import SAMPLES
 from stepwell_plugins.js7.plugin import FILE_VARIABLES_JOB
 
 

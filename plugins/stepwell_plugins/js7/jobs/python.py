@@ -13,7 +13,6 @@ from stepwell_plugins.java.packages import JavaClasses, JavaPackage
 from stepwell_plugins.js7.jobs.script import JAVA_ROOTS, ScriptJob
 from stepwell_plugins.js7.jobs.script_arguments import JobArgument
 from stepwell_plugins.js7.jobs.script_step import JobEnvironment, OrderProcessStep
-from stepwell_plugins.python.namespace import builtins_for
 from stepwell_plugins.python.program import PythonProgram
 
 
@@ -50,7 +49,6 @@ class _Builtins:
 class _Interpreter(PythonProgram):
     def __init__(self, script: Script, environment: Environment, java: JavaClasses) -> None:
         self._java = java
-        self._ordinary_import = builtins_for(environment, self._library)["__import__"]
         js7 = SimpleNamespace(
             Job=Job,
             JobArgument=JobArgument,
@@ -66,7 +64,7 @@ class _Interpreter(PythonProgram):
             module.__dict__ = self._builtins
             return module
         if root not in JAVA_ROOTS:
-            return self._ordinary_import(name, scope, local, members, level)
+            return self._importer(name, scope, local, members, level)
         package = JavaPackage(self._java, name if members else root)
         if root == "java":
             vars(package)["type"] = self._java.type
