@@ -246,6 +246,20 @@ VARIABLES = [
         error="the value is nested",
     ),
     Scenario(
+        "a job is not a value",
+        'job.set("v", job)',
+        'job.set("v", job);',
+        outcome="failed",
+        error="is not a JSON value",
+    ),
+    Scenario(
+        "half a surrogate pair",
+        'job.set("v", "\\ud83d")',
+        'job.set("v", "\\ud83d");',
+        outcome="failed",
+        line=1,
+    ),
+    Scenario(
         "notes are no variables",
         'job.set_note("n", 1); job.set("seen", job.get_note("n")); job.set("gone", job.get_note("x", 2))',
         'job.setNote("n", 1); job.set("seen", job.getNote("n")); job.set("gone", job.getNote("x", 2));',

@@ -122,7 +122,7 @@ def test_a_script_reaches_neither_the_state_nor_its_own_code_nor_another_flow(pr
                     job.send(path=path)
             for change in (os.unlink, lambda p: os.truncate(p, 0), lambda p: os.chmod(p, 0), lambda p: os.link(p, "l")):
                 with suppress(OSError):
-                    job.set("changed", change(job.path))
+                    job.set("changed", change("/" + job.path))  # so spelled, it leads to no private copy
             job.hold()
         """,
     )
@@ -230,7 +230,7 @@ def test_only_granted_variables_and_no_descriptors_are_inherited(project, outsid
     with (outside / "file").open() as file:
         os.set_inheritable(file.fileno(), True)
         seen = project.succeed("look.py", "--allow-env", "GRANTED")["variables"]
-    assert "GRANTED=yes" in seen["environment"]
+    assert "'GRANTED': 'yes'" in seen["environment"]
     assert "WITHHELD" not in seen["environment"]
     assert str(outside) not in seen["open"]
     assert "jobs.db" not in seen["open"]
@@ -343,3 +343,20 @@ def test_each_step_starts_in_the_working_folder(project):
     )
     submit(project, {}, {})
     assert column(project.run(), "error") == [None, None]
+
+
+def test_the_network_needs_its_grant_and_unix_sockets_stay_closed(project, listener):
+    project.write("call.sh", f"#!/bin/bash\necho hi > /dev/tcp/127.0.0.1/{listener.getsockname()[1]}")
+    assert "--allow-net" in project.attempt("call.sh")["error"]
+    assert not was_called(listener)
+    project.succeed("call.sh", "--allow-net")
+    assert was_called(listener)
+
+    address = f"\0stepwell-test-{os.getpid()}"
+    with socket.create_server(address, family=socket.AF_UNIX) as local:
+        local.setblocking(False)
+        project.write(
+            "call.py", f"import socket\ndef run(job, step): socket.socket(socket.AF_UNIX).connect({address!r})"
+        )
+        assert project.attempt("call.py", "--allow-net")["outcome"] == "failed"
+        assert not was_called(local)

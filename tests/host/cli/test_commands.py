@@ -180,3 +180,26 @@ def test_without_a_jdk_java_says_what_to_install_and_the_rest_works(project, mon
     assert "apt install" in project.cli("run", ".", "--until-idle").stderr
     assert column(project.jobs(), "status") == ["done"]
     assert "apt install" in project.refusal("try", "java/Work.java")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("try wrok.py", "did you mean 'work.py'"),
+        ("try work.py --var n", "NAME=VALUE"),
+        ("try work.py --var n:=nope", "n: "),
+        ("try work.py --at tomorrow", "--at"),
+        ("try work.py --at 0001-01-01", "the clock can be set"),
+        ("try work.py --timeout soon", "not a duration"),
+        ("try work.py --library missing.py", "cannot read missing.py"),
+        ("try work.py --allow-read missing", "does not exist"),
+        ("run .", "no flow here"),
+        ("run work.py", "no flow here"),
+        ("run missing", "missing"),
+        ("show . 0", "ID"),
+    ],
+)
+def test_bad_usage_ends_with_status_2_and_nothing_on_standard_output(project, arguments, cause):
+    project.write("work.py", "def run(job, step): pass")
+    result = project.cli(*arguments.split(), "--json", codes=(2,))
+    assert (result.stdout, cause in result.stderr) == ("", True), result.stderr

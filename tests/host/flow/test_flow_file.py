@@ -181,3 +181,34 @@ JSON = st.recursive(
 @given(JSON)
 def test_json_is_yaml(project, value):
     assert Document(project.write("any.yaml", json.dumps(value, ensure_ascii=False).encode())).data == value
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "1: 'elements' is missing"),
+        ("- a list", "1: expected keys with values"),
+        ("elements:\n\tout: {deliver: out}", "2: a tab cannot indent"),
+        ("elements:\n  out: {deliver: out\n  more: 1", "from line 2"),
+        (b"elements:\n  gr\xfcn: {deliver: out}", "2: invalid start byte; save the file as UTF-8"),
+        ("elements:\n  a:", "2: element 'a' needs keys"),
+        ("elements:\n  a: {script: check.py, deliver: out}", "2: element 'a' cannot be both"),
+        ("elements:\n  a: {watch: in}", "2: element 'a' needs `to:`"),
+        ("elements:\n  a: {deliver: out, to: a}", "2: jobs end at 'a'"),
+        ("elements:\n  a: {script: check.rb}", "2: no plugin runs 'check.rb'"),
+        ("elements:\n  a: {script: check.py, memory: 512}", "2: memory: '512' is not a size"),
+        ("elements:\n  a: {script: check.py, args: {x: .nan}}", "2: args: JSON has no number"),
+        ("elements:\n  a: {script: check.py, args: {x: !!python/name:os.system ''}}", "2: could not determine"),
+        ("%YAML 1.3\n---\nelements: {}", "1: "),
+        ('name: "\\U00110000"', "1: "),
+        ('elements:\n  a: {script: check.py, timeout: "\\ud800"}', "2: "),
+        (f"elements:\n  a: {{script: {'x' * 300}/a.py}}", "2: "),
+        ("elements: &a {a: *a}", "limit"),
+        ("[" * 5000, "depth"),
+        (ALIAS_BOMB, "limit"),
+        ("#" * (2 << 20), "larger than 1 MiB"),
+    ],
+    ids=lambda value: repr(value[:30]),
+)
+def test_a_bad_file_names_the_cause(project, content, cause):
+    assert cause in "\n".join(problems(project, content))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from flows import flow, submit
+from flows import column, flow, submit
 from project import messages
 
 ORDINARY = '''
@@ -166,3 +166,20 @@ def test_an_error_in_a_library_names_the_library(project):
     project.write("work.py", "import rates\ndef run(job, step):\n    rates._RATES\n    rates.rate('XX')")
     result = project.attempt("work.py", "--library", "lib/rates.py")
     assert (result["error"], messages(result)) == ("lib/rates.py:3: KeyError: 'XX'", ["called from work.py:4"])
+
+
+def test_every_way_to_write_the_payload_writes_a_copy(project):
+    ways = {
+        "open(job.path, 'a').write('+')": "old+",  # and is never closed
+        "open(job.path, 'r+b').write(b'O')": "Old",
+        "open(job.path, mode='w').write('new')": "new",
+        "pathlib.Path(job.path).write_bytes(b'path')": "path",
+        "open('x', 'w').close(); shutil.copyfile('x', job.path)": "",
+        "step.write_text('x', 'copy'); shutil.copy('x', job.path)": "copy",
+        "step.write_text('x', 'moved'); os.replace('x', job.writable_path())": "moved",
+    }
+    cases = "".join(f"if job.id == {number}: {way}\n" for number, way in enumerate(ways, 1))
+    flow(project, "work: {script: work.py, to: out}\nout: {deliver: out}", work=f"import pathlib, shutil\n{cases}")
+    project.cli("submit", ".", *(project.write(f"given/{number}", "old") for number in range(len(ways))))
+    assert column(project.run(), "error") == [None] * len(ways)
+    assert [project.read(f"out/{number}") for number in range(len(ways))] == list(ways.values())
