@@ -20,6 +20,9 @@ _BATCH_VARIABLE = re.compile(r"(?<![\w+%])%(?:[A-Z][A-Z0-9_]{3,}|(?i:errorlevel|
 _QUOTED_OR_COMMENT = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?:^|(?<=\s))#[^\n]*""", re.DOTALL)
 _HERE_DOCUMENT = re.compile(r"""<<-?[ \t]*['"]?(\w+)['"]?[^\n]*(\n.*?(?:^\s*\1$|\Z))""", re.DOTALL | re.MULTILINE)
 
+# A script for both systems hides its jump to the Windows half from `sh`, and exits before that half.
+_FOR_BOTH = re.compile(r"^[ \t:;]*if false; *then\b.*?^[ \t:;]*fi\b(.*?^[ \t]*exit\b[^\n]*\s*^)[ \t]*:\w.*", re.S | re.M)
+
 
 def problems(source: Source) -> list[Problem]:
     """The first line of each kind."""
@@ -30,6 +33,7 @@ def problems(source: Source) -> list[Problem]:
 
 
 def _findings(text: str) -> Iterator[tuple[int, str]]:
+    text = _FOR_BOTH.sub(lambda found: "\n" * text.count("\n", found.start(), found.start(1)) + found[1], text)
     names_interpreter = text.lstrip().startswith("#!")
     functions = set(re.findall(r"^[ \t]*(?:function[ \t]+)?(\w+)[ \t]*(?:\(\)|\{)", text, re.MULTILINE))
     text = _HERE_DOCUMENT.sub(lambda found: found[0].partition("\n")[0] + "\n" * found[2].count("\n"), text)

@@ -155,7 +155,10 @@ class Jobs:
         lock = self._folder.follow(tag, "lock", "lock", owner.folder, self.read_lock)
         if tag.flag("exclusive", True):
             return lock._replace(weight=max(lock.capacity, 1), capacity=max(lock.capacity, 1))
-        return lock if lock.capacity else tag.fail('the lock has max_non_exclusive="0", so this job could never run')
+        if not lock.capacity:
+            self._folder.warn(tag, 'the lock has max_non_exclusive="0", so what reaches this job waits')
+            return lock._replace(name=f"{lock.name}, shared")
+        return lock
 
     def read_lock(self, entry: Entry) -> LockUse:
         most = self._folder.read(entry).read("max_non_exclusive", number())
@@ -181,7 +184,8 @@ def wants_of(parameters: dict[str, tuple[str, Tag]], changes_files: bool) -> Ite
 
 
 def _process_limit(tag: Tag, path: str) -> LockUse:
-    return LockUse(f"process class {path}", 1, tag.read("max_processes", number(1)) or _UNLIMITED)
+    most = tag.read("max_processes", number())
+    return LockUse(f"process class {path}", 1, _UNLIMITED if most is None else most)
 
 
 def _may_swallow_refusals(part: PartRequest) -> bool:

@@ -1,0 +1,4 @@
+allow:
+  write: [../incoming, ../archive]
+map_path:
+  'd:\bookings': ..
