@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import takewhile
 from operator import or_
 from typing import Any
 
@@ -15,8 +16,18 @@ from stepwell.flow.model import ScriptRequest
 from stepwell.plugins import Plugins
 from stepwell.protocol import Script, Source
 from stepwell_plugins.jobscheduler import lint
-from stepwell_plugins.jobscheduler.spec import JOB_HOOKS, MONITOR_HOOKS, JobSpec, Joined, NodeSpec, Part, Spec, Style
-from stepwell_plugins.jobscheduler.syntax import syntax_of, without_assignments_to_calls
+from stepwell_plugins.jobscheduler.spec import (
+    CLOSING_HOOKS,
+    JOB_HOOKS,
+    MONITOR_HOOKS,
+    JobSpec,
+    Joined,
+    NodeSpec,
+    Part,
+    Spec,
+    Style,
+)
+from stepwell_plugins.jobscheduler.syntax import is_date_js, syntax_of, without_assignments_to_calls
 
 RUNTIME = "jobscheduler"
 _RUNNING = "stepwell_plugins.jobscheduler.running"
@@ -100,19 +111,19 @@ def likely_bugs(script: Script, request: ScriptRequest) -> Iterator[Problem]:
 def _javascript_part(script: Script, libraries: int, style: Style, request: ScriptRequest, plugins: Plugins) -> Part:
     sources = [each._replace(text=without_assignments_to_calls(each.text)) for each in script.sources]
     script = msgspec.structs.replace(script, sources=tuple(sources))
-    syntax = syntax_of(Joined(script.sources[libraries:]).text)
-    users = [
-        each
-        for each in (syntax, *(syntax_of(one.text) for one in sources[:libraries] if "ava" in one.text))
-        if each.uses_java
-    ]
-    if users:
+    lasting = len(list(takewhile(is_date_js, (each.text for each in sources[:-1]))))
+    libraries = max(libraries, lasting)
+    texts = (*(each.text for each in sources[lasting:libraries]), Joined(script.sources[libraries:]).text)
+    parsed = [syntax_of(text) for text in texts]
+    if users := [each for each in parsed if each.uses_java]:
         from stepwell_plugins.java.building import lend_jvm
 
         names = sorted({name for each in users for name in each.names if name[0].isupper()})
         script = msgspec.structs.replace(script, options={**script.options, "capitalised_names": names})
         script = lend_jvm(script, replace(request, source=None), plugins)
-    part = Part(f"{_RUNNING}.javascript:JavaScriptCode", script, style, libraries, syntax.has_globals)
+    part = Part(f"{_RUNNING}.javascript:JavaScriptCode", script, style, libraries)
+    part.keeps_state = any(each.has_globals or each.defined & CLOSING_HOOKS for each in parsed)
+    part.lasting = lasting if not users and all(each.can_run_again for each in parsed) else None
     if problems := list(lint.unsupported(part)):
         raise ConfigurationError(*problems)
     return part

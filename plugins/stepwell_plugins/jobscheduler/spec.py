@@ -16,6 +16,7 @@ Style = Literal["beans", "methods", "spidermonkey"]
 
 JOB_HOOKS = tuple(f"spooler_{name}" for name in ("init", "open", "process", "close", "on_success", "on_error", "exit"))
 MONITOR_HOOKS = tuple(f"spooler_{name}" for name in ("task_before", "process_before", "process_after", "task_after"))
+CLOSING_HOOKS = {"spooler_close", "spooler_on_success", "spooler_on_error", "spooler_exit", "spooler_task_after"}
 LOG_LEVELS = {"error": 2, "warn": 1, "info": 0, "debug": -1} | {f"debug{depth}": -depth for depth in range(1, 10)}
 
 ENTRANCE = "(start)"  # the elements that every flow has besides its nodes
@@ -54,7 +55,8 @@ class Part(Struct):
     script: Script
     style: Style = "beans"
     libraries: int = 0  # how many of the script's sources come before its own
-    keeps_state: bool = False  # it has globals, which last as long as a task
+    keeps_state: bool = False  # it has globals, or hooks that mark the end of a task
+    lasting: int | None = None  # if it can be run again for a new task: how many sources need not be
 
 
 class Node(Struct):

@@ -12,7 +12,7 @@ from stepwell_plugins.jobscheduler.spooler.views import SLOT
 _LANGUAGE = Language(tree_sitter_javascript.language())
 _ASSIGNABLE = ("value", "var", "delay_after_error", "delay_order_after_setback", "environment", "history_field")
 _MAY_ASSIGN_TO_CALL = re.compile(rf"\.\s*({'|'.join(_ASSIGNABLE)})\s*\(")
-_ASSIGNMENTS = ("=", "+=", "-=", "*=", "/=")
+_ASSIGNMENT = re.compile(rb"\s*[-+*/]?=(?![=>])")
 _JAVA_ROOTS = {"java", "javax", "com", "org", "Packages", "Java", "JavaImporter", "importPackage", "importClass"}
 _DECLARING = {  # the node, and its field that holds the names
     **dict.fromkeys(("variable_declarator", "function_declaration", "function_expression"), "name"),
@@ -37,19 +37,25 @@ def without_assignments_to_calls(text: str) -> str:
     """SpiderMonkey's `x.value(a) = b` becomes `x.slot_value(a).value = b`, on the same lines."""
     if not _MAY_ASSIGN_TO_CALL.search(text) or not (root := Parser(_LANGUAGE).parse(text.encode()).root_node).has_error:
         return text
+    content = bytearray(text.encode())
     tokens = [node for node in walk(root) if not (node.children or node.is_missing or node.type == "comment")]
     insertions, opened = [], []
-    for position, token in enumerate(tokens[:-1]):
+    for position, token in enumerate(tokens):
         if token.type == "(":
             opened.append(position)
         elif token.type == ")" and opened and (start := opened.pop()) >= 2:
             dot, name = tokens[start - 2 : start]
-            if dot.type == "." and text_of(name) in _ASSIGNABLE and text_of(tokens[position + 1]) in _ASSIGNMENTS:
+            if dot.type == "." and text_of(name) in _ASSIGNABLE and _ASSIGNMENT.match(content, token.end_byte):
                 insertions += [(name.start_byte, SLOT), (token.end_byte, ".value")]
-    content = bytearray(text.encode())
     for offset, addition in sorted(insertions, reverse=True):
         content[offset:offset] = addition.encode()
-    return content.decode()
+    # One such assignment can hide the next from the parser.
+    return without_assignments_to_calls(content.decode()) if insertions else text
+
+
+def is_date_js(text: str) -> bool:
+    """The one library that is known to keep nothing of the time at which it was loaded."""
+    return "Date.CultureInfo" in text and "spooler" not in text and len(text) > 10_000
 
 
 class Syntax:
@@ -93,6 +99,14 @@ class Syntax:
         passive = ("function_declaration", "comment", "empty_statement")
         has_code = any(node.type not in passive for node in self.root.children)
         return has_code or len(self.stray_assignments) > len(self.unread_assignments)
+
+    @property
+    def can_run_again(self) -> bool:
+        """Whether, once its globals are cleared, it can be run a second time in the same context."""
+        targets = (text_of(node.child_by_field_name("left")) for node in self.of_type("assignment_expression"))
+        changes_classes = any(re.match(r"[A-Z]\w*\s*[.\[]", target) for target in targets)
+        is_lexical = any(node.type in ("lexical_declaration", "class_declaration") for node in self.root.children)
+        return not (changes_classes or is_lexical or self.names & {"Object", "Reflect", "eval"})
 
     @property
     def uses_java(self) -> bool:

@@ -21,7 +21,9 @@ _QUOTED_OR_COMMENT = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?:^|(?<=\s))#
 _HERE_DOCUMENT = re.compile(r"""<<-?[ \t]*['"]?(\w+)['"]?[^\n]*(\n.*?(?:^\s*\1$|\Z))""", re.DOTALL | re.MULTILINE)
 
 # A script for both systems hides its jump to the Windows half from `sh`, and exits before that half.
-_FOR_BOTH = re.compile(r"^[ \t:;]*if false; *then\b.*?^[ \t:;]*fi\b(.*?^[ \t]*exit\b[^\n]*\s*^)[ \t]*:\w.*", re.S | re.M)
+_FOR_BOTH = re.compile(
+    r"^[ \t:;]*if false; *then\b.*?^[ \t:;]*fi\b(.*?^[ \t]*exit\b[^\n]*\s*^)[ \t]*:\w.*", re.S | re.M
+)
 
 
 def problems(source: Source) -> list[Problem]:

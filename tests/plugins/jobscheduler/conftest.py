@@ -24,7 +24,11 @@ class Live:
 
     @staticmethod
     def params(**values):
-        return "<params>" + "".join(f'<param name="{name}" value="{each}"/>' for name, each in values.items()) + "</params>"
+        return (
+            "<params>"
+            + "".join(f'<param name="{name}" value="{each}"/>' for name, each in values.items())
+            + "</params>"
+        )
 
     def job(self, name, text, language="java:javascript", extra="", attributes='order="yes" stop_on_error="no"'):
         self.write(f"{name}.job.xml", f"<job {attributes}>{self.script(text, language)}{extra}</job>")

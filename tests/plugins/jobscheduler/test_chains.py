@@ -70,7 +70,10 @@ def test_nested_chains(live):
 def test_return_codes(live):
     live.job("job", 'exit "$SCHEDULER_PARAM_CODE"', "shell")
     rule = '<on_return_codes><on_return_code return_code="1 5..7"><to_state state="other"/></on_return_code></on_return_codes>'
-    live.chain(f'<job_chain_node state="a" job="job" next_state="success" error_state="error">{rule}</job_chain_node>', 'state="other"')
+    live.chain(
+        f'<job_chain_node state="a" job="job" next_state="success" error_state="error">{rule}</job_chain_node>',
+        'state="other"',
+    )
     jobs = live.process(*({"code": code} for code in (0, 1, 2, 6)))
     assert [job["element"] for job in jobs] == ["success", "other", "error", "other"]
 
@@ -104,13 +107,18 @@ def test_repeat_opening_hours_and_time_zones(live):
     live.job("alone", "true", "shell", '<run_time time_zone="UTC" single_start="12:00" once="no"/>', attributes="")
     steps = live.simulate()
     assert times(steps) == ["08:20:00", "08:35:00", "08:50:00"]
-    assert [(step["time"], step["assumed"]) for step in steps if step["flow"] == "alone"] == [("2027-01-04T13:00:00+01:00", True)]
+    assert [(step["time"], step["assumed"]) for step in steps if step["flow"] == "alone"] == [
+        ("2027-01-04T13:00:00+01:00", True)
+    ]
 
 
 def test_schedules_substitutes_and_holidays(live):
     live.single("")
     live.write("days.xml", '<holidays><holiday date="2027-01-05"/></holidays>')
-    live.write("daily.schedule.xml", '<schedule><period single_start="09:00"/><holidays><include live_file="days.xml"/></holidays></schedule>')
+    live.write(
+        "daily.schedule.xml",
+        '<schedule><period single_start="09:00"/><holidays><include live_file="days.xml"/></holidays></schedule>',
+    )
     live.write(
         "sale.schedule.xml",
         '<schedule substitute="daily" valid_from="2027-01-06 08:00" valid_to="2027-01-07 08:00" single_start="07:00"/>',
@@ -163,7 +171,10 @@ def test_node_parameters(live):
     live.job("job", 'echo "$SCHEDULER_PARAM_FILE"', "shell", monitor)
     live.chain('state="a" job="job"', 'state="b" job="job"')
     process = f'<process state="a">{live.params(file="${folder}/%name%", own="1")}</process>'
-    live.write("chain.config.xml", f"<settings><job_chain><order>{live.params(folder='/in')}{process}</order></job_chain></settings>")
+    live.write(
+        "chain.config.xml",
+        f"<settings><job_chain><order>{live.params(folder='/in')}{process}</order></job_chain></settings>",
+    )
     (job,) = live.process({"name": "x.pdf", "file": "given"})
     assert live.log(job) == ["/in/x.pdf", "given"]
     assert job["variables"] == {"name": "x.pdf", "file": "given", "folder": "/in"}
@@ -173,7 +184,10 @@ def test_a_script_replaces_a_class(live):
     live.single("sos.scheduler.jade.JadeJob", "java", live.params(host="ftp"))
     live.write("send.py", "def run(job, step):\n    job.set('to', step.argument('host'))\n    assert job.get('ok')")
     live.write("stepwell.yaml", "replace: {sos.scheduler.jade.JadeJob: send.py}")
-    assert [(job["element"], job["variables"]["to"]) for job in live.process({"ok": 1}, {})] == [("success", "ftp"), ("error", "ftp")]
+    assert [(job["element"], job["variables"]["to"]) for job in live.process({"ok": 1}, {})] == [
+        ("success", "ftp"),
+        ("error", "ftp"),
+    ]
 
 
 @pytest.fixture

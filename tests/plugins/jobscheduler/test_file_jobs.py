@@ -46,16 +46,32 @@ def test_exists_file(live, data):
         ({"file": "in", "max_file_age": "60", "max_file_size": "1KB"}, "success", "c.pdf"),
         ({"file": "in", "min_file_size": "1", "skip_first_files": "2"}, "success", "B.TXT"),
         ({"file": "in", "sort_criteria": "size", "sort_order": "desc"}, "success", "B.TXT c.pdf a.txt"),
-        ({"file": "in", "raise_error_if_result_set_is": ">", "expected_size_of_result_set": 2}, "error", "B.TXT a.txt c.pdf"),
-        ({"file": "in/a.txt", "check_steady_state_of_files": "on", "check_steady_state_interval": "0"}, "success", "a.txt"),
+        (
+            {"file": "in", "raise_error_if_result_set_is": ">", "expected_size_of_result_set": 2},
+            "error",
+            "B.TXT a.txt c.pdf",
+        ),
+        (
+            {"file": "in/a.txt", "check_steady_state_of_files": "on", "check_steady_state_interval": "0"},
+            "success",
+            "a.txt",
+        ),
     ]
     jobs = run(live, "ExistsFile", *(order for order, _, _ in cases))
-    found = [(job["element"], " ".join(map(os.path.basename, job["variables"][RESULT].split(";")[:-1]))) for job in jobs]
+    found = [
+        (job["element"], " ".join(map(os.path.basename, job["variables"][RESULT].split(";")[:-1]))) for job in jobs
+    ]
     assert found == [case[1:] for case in cases]
 
 
 def test_what_cannot_be_looked_at_is_not_taken_for_missing(live, data):
-    orders = {"file": "in/none"}, {"file": "in"}, {"file": "/srv/none"}, {"file": "e:\\x"}, {"file": "in", "recursive": "?"}
+    orders = (
+        {"file": "in/none"},
+        {"file": "in"},
+        {"file": "/srv/none"},
+        {"file": "e:\\x"},
+        {"file": "in", "recursive": "?"},
+    )
     missing, there, hidden, unmapped, wrong = run(live, "NotExistsFile", *orders)
     assert [job["element"] for job in (missing, there, hidden, unmapped, wrong)] == ["success"] + ["error"] * 4
     assert "--allow-read" in hidden["error"]
@@ -96,7 +112,13 @@ def test_rename_file_never_lets_two_files_become_one(live, data):
         live,
         "RenameFile",
         {"file": "in", "replacing": ".+", "replacement": "same"},
-        {"file": "in", "file_spec": "pdf", "target_file": "out", "replacing": r"(c)\.(pdf)", "replacement": "[filename:uppercase];ok"},
+        {
+            "file": "in",
+            "file_spec": "pdf",
+            "target_file": "out",
+            "replacing": r"(c)\.(pdf)",
+            "replacement": "[filename:uppercase];ok",
+        },
     )
     assert ("would both become" in clash["error"], renamed["element"]) == (True, "success")
     assert files_in(data) == ["in/B.TXT", "in/a.txt", "in/sub/d.txt", "out/C.PDF.ok"]
@@ -113,7 +135,10 @@ def test_file_orders_and_their_sink(live, data):
         r'<file_order_sink state="archive" move_to="d:\data\out"/>',
     )
     jobs = live.run()
-    assert [(job["name"], job["element"], job["status"]) for job in jobs] == [("a.txt", "archive", "done"), ("c.pdf", "error", "done")]
+    assert [(job["name"], job["element"], job["status"]) for job in jobs] == [
+        ("a.txt", "archive", "done"),
+        ("c.pdf", "error", "done"),
+    ]
     assert live.log(jobs[0])[0] == f"{data}/in/a.txt"
     assert [(data / "out" / name).read_text() for name in ("a.txt", "a-2.txt")] == ["a", "earlier"]
     assert (len(live.run()), files_in(data / "in")) == (2, ["B.TXT", "c.pdf", "sub/d.txt"])

@@ -2,8 +2,8 @@ import codecs
 import json
 
 import pytest
-from project import SAMPLES
 
+from project import SAMPLES
 from stepwell.flow.model import Overrides
 from stepwell_plugins.jobscheduler.live.loader import load
 
@@ -21,25 +21,57 @@ def loaded(live):
         ("x.job.xml", "<job>\n<script", "2: not well-formed XML"),
         ("x.job.xml", "", "1: not well-formed XML"),
         ("x.job.xml", "\n\n<order/>", "3: expected <job>, not <order>"),
-        ("x.job.xml", f'<job stop_on_eror="no">{SHELL}</job>', "1: the attribute 'stop_on_eror' of <job> is not supported; did"),
+        (
+            "x.job.xml",
+            f'<job stop_on_eror="no">{SHELL}</job>',
+            "1: the attribute 'stop_on_eror' of <job> is not supported; did",
+        ),
         ("x.job.xml", f'<job order="maybe">{SHELL}</job>', '1: order="maybe": expected yes or no'),
         ("x.job.xml", '<job>\n<script language="powershell"/></job>', "2: the language 'powershell' is not supported"),
-        ("x.job.xml", '<job><script java_class="sos.net.SOSFTP"/></job>', "1: the vendor's class sos.net.SOSFTP is not"),
-        ("x.job.xml", '<job><script language="shell">\n\n@echo off</script></job>', "3: this is a Windows batch script"),
+        (
+            "x.job.xml",
+            '<job><script java_class="sos.net.SOSFTP"/></job>',
+            "1: the vendor's class sos.net.SOSFTP is not",
+        ),
+        (
+            "x.job.xml",
+            '<job><script language="shell">\n\n@echo off</script></job>',
+            "3: this is a Windows batch script",
+        ),
         ("x.job.xml", '<job><script language="shell">\nls | sudo tee x</script></job>', "2: `sudo` cannot work"),
         ("x.job.xml", '<job><script language="shell"><include live_file="no.sh"/></script></job>', "1: cannot read"),
         ("x.job.xml", f'<job>{SHELL}<lock.use lock="db"/></job>', "1: there is no lock 'db'"),
         ("x.job.xml", f'<job>{SHELL}<run_time begin="22:00" end="02:00"/></job>', "1: SCHEDULER-104"),
         ("x.job.xml", f'<job>{SHELL}<run_time time_zone="Mars"/></job>', '1: time_zone="Mars": expected a time zone'),
-        ("x.job.xml", f'<job>{SHELL}<commands on_exit_code="0"><terminate/></commands></job>', "1: <terminate> in <commands>"),
-        ("x.job.xml", f'<!DOCTYPE job [<!ENTITY e "x">]><job><description>&e;</description>{SHELL}</job>', "1: the entity &e;"),
+        (
+            "x.job.xml",
+            f'<job>{SHELL}<commands on_exit_code="0"><terminate/></commands></job>',
+            "1: <terminate> in <commands>",
+        ),
+        (
+            "x.job.xml",
+            f'<!DOCTYPE job [<!ENTITY e "x">]><job><description>&e;</description>{SHELL}</job>',
+            "1: the entity &e;",
+        ),
         ("x.process_class.xml", '<process_class remote_scheduler="far:4445"/>', "1: the attribute 'remote_scheduler'"),
         ("x.job_chain.xml", '<job_chain><job_chain_node state="a" job="jov"/></job_chain>', "1: there is no job 'jov'"),
-        ("x.job_chain.xml", '<job_chain><job_chain_node state="a" job="job" next_state="b"/></job_chain>', "1: next_state: SCHEDULER-149"),
-        ("x.job_chain.xml", '<job_chain><job_chain_node.job_chain state="a" job_chain="x"/></job_chain>', "1: SCHEDULER-412"),
+        (
+            "x.job_chain.xml",
+            '<job_chain><job_chain_node state="a" job="job" next_state="b"/></job_chain>',
+            "1: next_state: SCHEDULER-149",
+        ),
+        (
+            "x.job_chain.xml",
+            '<job_chain><job_chain_node.job_chain state="a" job_chain="x"/></job_chain>',
+            "1: SCHEDULER-412",
+        ),
         ("chain,x.order.xml", '<order id="y"/>', "1: SCHEDULER-436"),
         ("chain,x.order.xml", '<order><run_time schedule="none"/></order>', "1: there is no schedule 'none'"),
-        ("chain,x.order.xml", '<order><params><include live_file="chain,x.order.xml" node="//include"/></params></order>', "1: the includes go round"),
+        (
+            "chain,x.order.xml",
+            '<order><params><include live_file="chain,x.order.xml" node="//include"/></params></order>',
+            "1: the includes go round",
+        ),
     ],
 )
 def test_a_bad_file_is_named_and_stops_nothing_else(live, name, content, expected):
@@ -89,7 +121,12 @@ def test_check_reports_on_a_whole_folder(live):
 
     report = json.loads(live.project.cli("check", "live", "--json", codes=(1,)).stdout)
 
-    assert {flow["name"]: flow["runs"] for flow in report["flows"]} == {"chain": True, "eager": True, "locks": False, "typo": False}
+    assert {flow["name"]: flow["runs"] for flow in report["flows"]} == {
+        "chain": True,
+        "eager": True,
+        "locks": False,
+        "typo": False,
+    }
     assert [(each["file"], each["line"], each["cause"][:30]) for each in report["problems"]] == [
         ("live/locks.job.xml", 3, "spooler.locks is not supported"),
         ("live/typo.job.xml", 2, "SyntaxError: function name exp"),

@@ -42,7 +42,9 @@ def test_the_outcome_table(live):
         monitor = "".join(f"function spooler_process_{hook}(result) {{ {code} }}" for hook, code in hooks.items())
         for stops, place in (("yes", if_stopping), ("no", otherwise)):
             name = f"row{row}{stops}"
-            script = (f"exit {body}", "shell") if isinstance(body, int) else (f"function spooler_process() {{ {body} }}",)
+            script = (
+                (f"exit {body}", "shell") if isinstance(body, int) else (f"function spooler_process() {{ {body} }}",)
+            )
             extra = live.monitor(monitor) if hooks else ""
             live.job(name, *script, extra=extra, attributes=f'order="yes" stop_on_error="{stops}"')
             live.order(f"chain,{name}", attributes=f'state="{name}"')
@@ -92,7 +94,9 @@ MONITOR_HOOKS = "task_before process_before process_after task_after"
 
 
 def test_hooks_run_in_order_and_one_task_serves_the_queue(live):
-    monitors = [live.monitor(hooks_that_log(n, MONITOR_HOOKS), attributes=f'name="m{n}" ordering="{n}"') for n in (2, 1)]
+    monitors = [
+        live.monitor(hooks_that_log(n, MONITOR_HOOKS), attributes=f'name="m{n}" ordering="{n}"') for n in (2, 1)
+    ]
     live.single(hooks_that_log("job", JOB_HOOKS), extra="".join(monitors))
     step = ["1 process_before", "2 process_before", "job process", "2 process_after", "1 process_after"]
 
@@ -111,8 +115,9 @@ def test_false_from_init_ends_the_task_without_a_step(live):
 
 def test_globals_last_for_a_task_and_a_task_error_ends_it(live):
     live.single("""
-        var count = 0;
+        var count;
         function spooler_process() {
+            count = count || 0;
             spooler_task.order.params.set_var("count", ++count);
             if (count == 2) spooler_task.error = "enough";
         }""")
@@ -148,7 +153,9 @@ def test_a_job_without_orders_is_called_until_it_returns_false(live):
 
 
 def test_a_timeout_fails_the_order(live):
-    live.job("job", "function spooler_process() { for (;;); }", attributes='order="yes" stop_on_error="no" timeout="0.3"')
+    live.job(
+        "job", "function spooler_process() { for (;;); }", attributes='order="yes" stop_on_error="no" timeout="0.3"'
+    )
     live.chain('state="first" job="job" error_state="error"')
     (job,) = live.process()
     assert (job["element"], "timed out" in job["error"]) == ("error", True)

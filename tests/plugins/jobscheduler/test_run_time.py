@@ -30,7 +30,13 @@ def clock(quarters):
 
 quarters = st.one_of(st.integers(0, 13), st.integers(0, 95))
 periods = st.lists(
-    st.tuples(st.sampled_from(["single_start", "absolute_repeat", "repeat", "open"]), quarters, st.integers(1, 96), st.integers(1, 30), st.sampled_from(RULES)),
+    st.tuples(
+        st.sampled_from(["single_start", "absolute_repeat", "repeat", "open"]),
+        quarters,
+        st.integers(1, 96),
+        st.integers(1, 30),
+        st.sampled_from(RULES),
+    ),
     max_size=2,
 )
 selectors = st.lists(
@@ -71,7 +77,11 @@ def is_selected(day, kind, value):
     if kind == "nth":
         alike = [each for each in month if each.isoweekday() == value[0]]
         return day in (alike[value[1] - 1 :] if value[1] > 0 else alike[value[1] :])[:1]
-    return {"weekdays": day.isoweekday() % 7 == value % 7, "monthdays": day.day == value, "ultimos": month[::-1].index(day) == value}[kind]
+    return {
+        "weekdays": day.isoweekday() % 7 == value % 7,
+        "monthdays": day.day == value,
+        "ultimos": month[::-1].index(day) == value,
+    }[kind]
 
 
 @settings(max_examples=150)
@@ -153,7 +163,11 @@ def starts_of(run_time, since, days):
         ('<period single_start="02:30"/>', "2027-03-28", ["03-28T03:00+02:00"]),
         ('<period single_start="02:30"/>', "2027-10-31", ["10-31T02:30+02:00"]),
         ('<at at="2027-05-01 08:15"/>', "2027-05-01", ["05-01T08:15+02:00"]),
-        ('<period single_start="9:00"/><weekdays><day day="Montag di"/></weekdays>', "2027-01-04", ["01-04T09:00+01:00"]),
+        (
+            '<period single_start="9:00"/><weekdays><day day="Montag di"/></weekdays>',
+            "2027-01-04",
+            ["01-04T09:00+01:00"],
+        ),
         ('<month month="may"><period single_start="07:00"/></month>', "2027-05-01", ["05-01T07:00+02:00"]),
         ('<month month="may"><period single_start="07:00"/></month>', "2027-06-01", []),
         (

@@ -1,16 +1,20 @@
 """The objects that scripts see, in each style and language."""
 
 import pytest
-from project import messages
 
+from project import messages
 from stepwell_plugins.jobscheduler.syntax import without_assignments_to_calls
 
 
 def results(live, expressions, language="java:javascript", extra=""):
     code = "".join(f"spooler_log.info(String({each}));\n" for each in expressions)
-    live.job("sub/job", f"function spooler_process() {{ {code} return true }}", language, extra, 'order="yes" title="T"')
+    live.job(
+        "sub/job", f"function spooler_process() {{ {code} return true }}", language, extra, 'order="yes" title="T"'
+    )
     live.chain('state="first" job="job" error_state="error"', name="sub/chain")
-    live.order("sub/chain,o1", live.params(Name="Zoë", b="2") + "<xml_payload><a/></xml_payload>", 'title="Order" priority="4"')
+    live.order(
+        "sub/chain,o1", live.params(Name="Zoë", b="2") + "<xml_payload><a/></xml_payload>", 'title="Order" priority="4"'
+    )
     (job,) = live.run()
     return dict(zip(expressions, live.log(job), strict=False))
 
@@ -63,8 +67,14 @@ def test_spidermonkey_style(live):
     [
         ('p.value( f("a)") ) = 1', 'p.slot_value( f("a)") ).value = 1'),
         ('p.var("ü")\n  = q.value(1) == 2', 'p.slot_var("ü").value\n  = q.value(1) == 2'),
-        ("if (a) p.value(1) = 2; else p.value(2) = 3", "if (a) p.slot_value(1).value = 2; else p.slot_value(2).value = 3"),
-        ("p.value(1) = 'p.value(2) = 3' // p.value(4) = 5", "p.slot_value(1).value = 'p.value(2) = 3' // p.value(4) = 5"),
+        (
+            "if (a) p.value(1) = 2; else p.value(2) = 3",
+            "if (a) p.slot_value(1).value = 2; else p.slot_value(2).value = 3",
+        ),
+        (
+            "p.value(1) = 'p.value(2) = 3' // p.value(4) = 5",
+            "p.slot_value(1).value = 'p.value(2) = 3' // p.value(4) = 5",
+        ),
         ("x = /p.value(1) = 2/; p.value(1) === 2", "x = /p.value(1) = 2/; p.value(1) === 2"),
     ],
 )
@@ -73,7 +83,7 @@ def test_only_assignments_to_calls_are_rewritten(source, expected):
 
 
 def test_includes_make_one_program_and_errors_name_their_own_line(live):
-    live.write("lib/late.js", "// Grüße\nfunction late() {\n  return missing;\n}".encode("latin-1"))
+    live.write("lib/late.js", "// Grüße\nfunction late() {\n  return missing.x();\n}".encode("latin-1"))
     job = """<?xml version="1.0" encoding="ISO-8859-1"?>
         <job order="yes" stop_on_error="no"><script language="javascript">var early = typeof late;
         <include live_file="/lib/late.js"/>
@@ -97,7 +107,9 @@ def test_the_log_level_applies(live):
 
 
 def test_global_variables_reach_other_chains_and_survive_a_failed_step(live):
-    live.single("function spooler_process() { spooler.variables.set_var('seen', spooler.var('seen') + '!'); return false }")
+    live.single(
+        "function spooler_process() { spooler.variables.set_var('seen', spooler.var('seen') + '!'); return false }"
+    )
     live.job("show", 'echo "$SCHEDULER_PARAM_SEEN"', "shell")
     live.chain('state="first" job="show"', name="second")
     live.project.write("scheduler.xml", f"<spooler><config>{live.params(seen='hi')}</config></spooler>")
@@ -186,7 +198,7 @@ def test_java_job_and_monitor(live):
     first, second, third = live.process({}, {"word": "ü"}, {"word": "bad"})
     assert [job["variables"]["out"] for job in (first, second)] == ["a1first", "ü2first"]
     assert (third["element"], "Count.java:10" in third["error"]) == ("error", True)
-    assert live.log(third)[-2:] == ["ok false", "saw true"]
+    assert {"ok false", "saw true"} <= set(live.log(third))
 
 
 GATE = """
@@ -215,7 +227,9 @@ def test_a_monitor_works_in_a_native_flow(project):
           idle: {script: end.py}
           late: {script: end.py}""",
     )
-    project.write("jobs", '{"n": 1}\n{"to": "next"}\n{"to": "late"}\n{"to": "lost"}\n{"fail": 1}\n{"fail": 1, "forgive": true}')
+    project.write(
+        "jobs", '{"n": 1}\n{"to": "next"}\n{"to": "late"}\n{"to": "lost"}\n{"fail": 1}\n{"fail": 1, "forgive": true}'
+    )
     project.cli("submit", ".", "--jsonl", "jobs")
     jobs = project.run()
     assert [job["element"] for job in jobs] == ["done", "idle", "late", "work", "work", "done"]
@@ -229,7 +243,10 @@ def test_a_monitor_works_in_a_native_flow(project):
     ["spooler_task.order().params().set_var('a', 1)", "spooler_task.order.params.value('a') = 1"],
 )
 def test_try_recognises_the_style_of_a_job(project, statement):
-    project.write("job.js", f"function spooler_process() {{ {statement}; return true }} function spooler_exit() {{ print('bye') }}")
+    project.write(
+        "job.js",
+        f"function spooler_process() {{ {statement}; return true }} function spooler_exit() {{ print('bye') }}",
+    )
     result = project.succeed("job.js")
     assert (result["variables"], messages(result)) == ({"a": "1"}, ["bye"])
 

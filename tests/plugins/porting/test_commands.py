@@ -16,7 +16,13 @@ def test_check_loads_every_script_and_runs_no_job(project):
 
     text = project.cli("check", ".", codes=(1,)).stdout
 
-    for expected in ("runs     good", "refused  bad", "a.js:", "worse/flow.yaml:1", "write:\n    - '/srv/out'  # a.py:2"):
+    for expected in (
+        "runs     good",
+        "refused  bad",
+        "a.js:",
+        "worse/flow.yaml:1",
+        "write:\n    - '/srv/out'  # a.py:2",
+    ):
         assert expected in text
     assert project.names("good") == ["a.py", "flow.yaml"]
     assert "1 flow ready to run, 0 errors" in project.cli("check", "good").stdout
@@ -108,4 +114,6 @@ def test_calendar_of_a_flow(scheduled):
 def test_simulate_stops_a_loop_that_takes_no_time(project):
     project.write("a.py", "def run(job, step): pass")
     project.write("flow.yaml", "elements: {clock: {schedule: '@daily', to: a}, a: {script: a.py, to: a}}")
-    assert "jobs go round" in project.cli("simulate", ".", "--from", "2027-01-01", "--to", "2027-01-02", codes=(1,)).output
+    assert (
+        "jobs go round" in project.cli("simulate", ".", "--from", "2027-01-01", "--to", "2027-01-02", codes=(1,)).output
+    )

@@ -10,13 +10,24 @@ def found(text):
 
 @pytest.mark.parametrize(
     "line",
-    ["@echo off", "REM hello", "set A=1", 'echo "%SCHEDULER_PARAM_X%"', "if exist a del a", r"C:\bin\x.exe", "call x.cmd", "exit /b 1"],
+    [
+        "@echo off",
+        "REM hello",
+        "set A=1",
+        'echo "%SCHEDULER_PARAM_X%"',
+        "if exist a del a",
+        r"C:\bin\x.exe",
+        "call x.cmd",
+        "exit /b 1",
+    ],
 )
 def test_batch_scripts(line):
     assert found(f"echo 'a\nb'\n{line}") == [(12, "this")]
 
 
-@pytest.mark.parametrize("line", ["sudo ls", "a && /usr/bin/sudo -u x ls", 'x="$(sudo ls)"', "if A=1 sudo ls; then :; fi"])
+@pytest.mark.parametrize(
+    "line", ["sudo ls", "a && /usr/bin/sudo -u x ls", 'x="$(sudo ls)"', "if A=1 sudo ls; then :; fi"]
+)
 def test_sudo(line):
     assert found(f"#!/bin/sh\n{line}") == [(11, "`sudo`")]
 

@@ -1,6 +1,7 @@
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib.resources import files
 
 from stepwell.errors import ScriptError
 from stepwell.protocol import Source
@@ -13,6 +14,7 @@ from stepwell_plugins.jobscheduler.spooler.objects import globals_of
 from stepwell_plugins.jobscheduler.spooler.session import Session
 from stepwell_plugins.jobscheduler.spooler.views import Manner, view_of
 
+_TASKS_IN_A_CONTEXT = 100
 _JOINED = "<joined>"
 _DEFINED_HOOKS = "[{}]".format(
     ",".join(f"typeof {hook} == 'function' && '{hook}'" for hook in JOB_HOOKS + MONITOR_HOOKS)
@@ -35,6 +37,7 @@ class JavaScriptCode(Code):
         self._source = Source(_JOINED, self._own.text)
         self._manner = Manner(part.style, _undefined_if_missing if part.style == "spidermonkey" else _empty_if_missing)
         self._context: Context | None = None
+        self._tasks = 0
         self._java = None
         if "home" in part.script.options:
             from stepwell_plugins.jobscheduler.running.java_in_javascript import JavaAccess
@@ -47,20 +50,34 @@ class JavaScriptCode(Code):
                 context.load(source._replace(text=f"(function () {{ {source.text}\n}})"))
 
     def start(self, session: Session) -> None:
+        """A new context costs several times a step, so the last one is cleared and used again where that is safe."""
         super().start(session)
-        is_new = self._context is None or self.part.keeps_state
-        context = Context(self.environment, self.part.script.name) if is_new else self._context
-        assert context
-        self._context, self.hooks = None, ()
-        objects = {name: view_of(value, self._manner) for name, value in globals_of(session).items()}
-        context.call(f"void Object.assign(globalThis, {{print: console.log}}, {context.expression_for(objects)})")
-        if is_new:
+        context, self._context, self.hooks = self._context, None, ()
+        sources, lasting = (*self._libraries, self._source), self.part.lasting
+        self._tasks += 1
+        if context and not self.part.keeps_state:
+            self._expose(context)
+        elif context and lasting is not None and self._tasks % _TASKS_IN_A_CONTEXT:
+            context.call("__stepwell.clearGlobals()")
+            self._expose(context)
+            self._load(context, sources[lasting:])
+        else:
+            self._expose(context := Context(self.environment, self.part.script.name))
             if self._java:
                 self._java.install(context)
-            with self._watched(), self._naming_places():
-                for source in (*self._libraries, self._source):
-                    context.load(source)
+            self._load(context, sources[: lasting or 0])
+            context.evaluate(files(__package__).joinpath("globals.js").read_text())
+            self._load(context, sources[lasting or 0 :])
         self._context, self.hooks = context, set(filter(None, context.call(_DEFINED_HOOKS)))
+
+    def _expose(self, context: Context) -> None:
+        objects = {name: view_of(value, self._manner) for name, value in globals_of(self.session).items()}
+        context.call(f"void Object.assign(globalThis, {context.expression_for(objects)})")
+
+    def _load(self, context: Context, sources: Sequence[Source]) -> None:
+        with self._watched(), self._naming_places():
+            for source in sources:
+                context.load(source)
 
     def call(self, hook: str, *arguments: bool) -> bool | None:
         assert self._context

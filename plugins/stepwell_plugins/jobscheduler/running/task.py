@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from stepwell.errors import ScriptError
 from stepwell.worker import StepTimeout
 from stepwell_plugins.jobscheduler.running.code import Code
+from stepwell_plugins.jobscheduler.spec import CLOSING_HOOKS
 from stepwell_plugins.jobscheduler.spooler.session import Session
-
-_CLOSING_HOOKS = {"spooler_close", "spooler_on_success", "spooler_on_error", "spooler_exit", "spooler_task_after"}
 
 
 @dataclass
@@ -31,7 +30,7 @@ class Task:
 
     @property
     def has_closing_hooks(self) -> bool:
-        return any(_CLOSING_HOOKS.intersection(code.hooks) for code in self._started)
+        return any(CLOSING_HOOKS.intersection(code.hooks) for code in self._started)
 
     def begin(self) -> str | None:
         """Return the hook that has said no, if one has. Raise ScriptError."""
