@@ -69,7 +69,8 @@ def test_nested_chains(live):
 
 def test_return_codes(live):
     live.job("job", 'exit "$SCHEDULER_PARAM_CODE"', "shell")
-    rule = '<on_return_codes><on_return_code return_code="1 5..7"><to_state state="other"/></on_return_code></on_return_codes>'
+    rule = '<on_return_code return_code="1 5..7"><to_state state="other"/></on_return_code>'
+    rule = f"<on_return_codes>{rule}</on_return_codes>"
     live.chain(
         f'<job_chain_node state="a" job="job" next_state="success" error_state="error">{rule}</job_chain_node>',
         'state="other"',

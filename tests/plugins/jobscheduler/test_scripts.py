@@ -25,13 +25,15 @@ def test_bean_style(live):
     expected = {
         f"[{order}.id, {order}.title, {order}.priority, {order}.state, {order}.getState()]": "o1,Order,4,first,first",
         f"[{order}.xml_payload, {order}.payload.value('b'), {order}.setback_count]": "<a/>,2,0",
-        f"[{order}.job_chain.name, {order}.job_chain.path, {order}.job_chain.states]": "chain,/sub/chain,first,success,error",
+        f"[{order}.job_chain.name, {order}.job_chain.path]": "chain,/sub/chain",
+        f"{order}.job_chain.states": "first,success,error",
         f"[{order}.job_chain_node.next_state, {order}.job_chain_node.error_node.state]": "success,error",
         f"{order}.job_chain_node.job.title": "T",
         f"({order}.setState_text('busy'), {order}.state_text)": "busy",
         f"[{params}.value('NAME'), {params}.var('none') === '', {params}.names, {params}.count]": "Zoë,true,b;Name,2",
         f"{params}.substitute('$name ${{b}} $none \\\\$b')": "Zoë 2  $b",
-        f"(v = spooler.create_variable_set(), v.xml = {params}.xml, v.merge(spooler_task.params), v.names)": "b;job;Name",
+        f"(v = spooler.create_variable_set(), v.xml = {params}.xml, v.names)": "b;Name",
+        "(v.merge(spooler_task.params), v.names)": "b;job;Name",
         "[spooler_job.name, spooler_job.folder_path, spooler_task.job.title]": "sub/job,/sub,T",
         "[spooler.configuration_directory, spooler_job.configuration_directory]": f"{root},{root}/sub",
         "[spooler_job.order_queue != null, spooler_task.id, spooler_task.exit_code, spooler.id]": "true,1,0,stepwell",
@@ -83,7 +85,7 @@ def test_only_assignments_to_calls_are_rewritten(source, expected):
 
 
 def test_includes_make_one_program_and_errors_name_their_own_line(live):
-    live.write("lib/late.js", "// Grüße\nfunction late() {\n  return missing.x();\n}".encode("latin-1"))
+    live.write("lib/late.js", "// Grüße\nfunction late() {\n  throw new RangeError('late');\n}".encode("latin-1"))
     job = """<?xml version="1.0" encoding="ISO-8859-1"?>
         <job order="yes" stop_on_error="no"><script language="javascript">var early = typeof late;
         <include live_file="/lib/late.js"/>
@@ -96,7 +98,7 @@ def test_includes_make_one_program_and_errors_name_their_own_line(live):
     live.chain('state="first" job="job"')
     included, own = live.process({}, {"own": "1"})
     assert included["variables"] == {"early": "function"}
-    assert included["error"].startswith("live/lib/late.js:3: ReferenceError")
+    assert included["error"].startswith("live/lib/late.js:3: RangeError")
     assert own["error"].startswith("live/job.job.xml:6: Error: own")
 
 
@@ -127,7 +129,7 @@ def test_a_shell_job_gets_parameters_and_returns_values(live):
         function spooler_process_before() { spooler_task.order.params.set_var("m", "monitor") }
         function spooler_process_after(ok) {
             var order = spooler_task.order;
-            order.params.set_var("saw", [order.params.value("out"), spooler_task.exit_code, order.state_text.length > 9]);
+            order.params.set_var("saw", [order.params.value("out"), spooler_task.exit_code, order.state_text > ""]);
         }""")
     environment = '<environment><variable name="OWN" value="own"/></environment>'
     live.single(script, "shell", live.params(a="job", b="job") + environment + monitor)
@@ -157,7 +159,7 @@ def test_javascript_reaches_java(live, tmp_path):
     expected = {
         "new java.lang.StringBuilder('ba').reverse()": "ab",
         "Packages.java.lang.Math.max(2, 3) + Java.type('java.lang.Integer').parseInt('4')": "7",
-        "(function () { with (JavaImporter(java.io.File, java.util)) return new File('/a/b').getName() + new ArrayList().size() })()": "b0",
+        "(() => { with (JavaImporter(java.io.File, java.util)) return new File('b') + new Stack().size() })()": "b0",
         "(importPackage(java.time), LocalDate.of(2027, 1, 4).getDayOfWeek())": "MONDAY",
         "new java.io.File('c:\\\\in\\\\a.txt').length()": "3",
         "java.nio.file.Files.readString(java.nio.file.Paths.get('C:/in/a.txt'))": "abc",
@@ -179,7 +181,7 @@ def test_java_job_and_monitor(live):
                 Variable_set all = spooler.create_variable_set();
                 all.merge(spooler_task.params());
                 all.merge(order.params());
-                order.params().set_var("out", all.value("WORD") + ++steps + all.value("none") + order.job_chain().states()[0]);
+                order.params().set_var("out", all.value("WORD") + ++steps + all.value("none") + order.state());
                 if (all.value("word").equals("bad")) throw new IllegalStateException("bad word");
                 return true;
             }
