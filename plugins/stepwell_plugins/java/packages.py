@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from stepwell.errors import ScriptError
 from stepwell.protocol import Script
 from stepwell.worker import Environment
+from stepwell_plugins.java.advice import advice_for
 
 
 class JavaClasses:
@@ -50,11 +52,16 @@ class JavaClasses:
 
     @contextmanager
     def watched(self) -> Iterator[None]:
-        """Around a step, so that its timeout interrupts a call that blocks in Java."""
+        """Around a step, so that its timeout interrupts a call that blocks in Java, and a refusal names its grant."""
         if self._jvm:
             self._enter()
         try:
             yield
+        except ScriptError as error:
+            is_new = self._jvm and "the sandbox refused" not in str(error)
+            if is_new and (advice := advice_for(str(error), self._environment.workspace.refusals)):
+                raise ScriptError(f"{error}; {advice}") from None
+            raise
         finally:
             if self._jvm:
                 self._jvm.host.leave()

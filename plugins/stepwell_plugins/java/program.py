@@ -1,5 +1,3 @@
-import re
-
 from stepwell import values
 from stepwell.api.step import Step
 from stepwell.errors import ScriptError
@@ -7,6 +5,7 @@ from stepwell.protocol import Entry, Script
 from stepwell.worker import Environment, Program
 from stepwell.worker.alarm import uninterrupted
 from stepwell.worker.program import ENTRIES
+from stepwell_plugins.java.advice import advice_for
 from stepwell_plugins.java.jvm import Jvm
 
 _FAILED, _NO = -1, 0
@@ -54,17 +53,5 @@ class JavaProgram(Program):
         self._environment.log("debug", trace)
         if any(cause.startswith("java.lang.OutOfMemoryError") for cause in causes):
             causes = [self._environment.out_of_memory()]
-        advice = next(filter(None, map(self._advice, causes)), None)
+        advice = next(filter(None, (advice_for(each, self._environment.workspace.refusals) for each in causes)), None)
         raise ScriptError(f"{place or self._script.name}: {causes[0]}" + (f"; {advice}" if advice else ""))
-
-    def _advice(self, cause: str) -> str | None:
-        refusals = self._environment.workspace.refusals
-        if program := re.search(r'Cannot run program "([^"]+)"', cause):
-            return refusals.program(program[1])
-        if re.match(r"java\.net\.(Socket|UnknownHost|Bind|Connect)Exception", cause):
-            return refusals.network()
-        if denied := re.search(
-            r"AccessDeniedException: (.+)|Exception: (/.+?)(?: \(|: )(?:Permission denied|Invalid cross)", cause
-        ):
-            return next(filter(None, map(refusals.file, (denied[1] or denied[2]).split(" -> "))), None)
-        return None

@@ -67,9 +67,14 @@ CREDENTIAL_STORE = (
 )
 
 
+def ranked(sources: Iterable[Source], order: Sequence[str] = _FOR_DECLARED) -> list[Source]:
+    counting = [each for each in sources if each.values and each.type in order]
+    return sorted(counting, key=lambda source: order.index(source.type))
+
+
 def look_up(sources: Iterable[Source], names: Sequence[str]) -> Argument:
-    """By the rule for declared arguments."""
-    for source in sorted(sources, key=lambda source: _FOR_DECLARED.index(source.type)):
+    """The first value in sources that are `ranked`."""
+    for source in sources:
         for name in names:
             if name in source.values and (value := source.values[name]) is not None:
                 return Argument(names[0], value, source.type, source.detail)
@@ -85,11 +90,11 @@ class Resolver:
     def __init__(self, sources: Sequence[Source], declarations: Sequence[Declaration], hide: Callable[[str], None]):
         self._declarations = declarations
         self._hide = hide
-        self._declared = [_find(sources, each) for each in declarations]
+        by_rank = ranked(sources)
+        self._declared = [_find(by_rank, each) for each in declarations]
         taken = {name for each in declarations for name in (each.name, *each.aliases)}
-        ranked = [source for rank in _FOR_UNDECLARED for source in sources if source.type == rank]
         self._undeclared: dict[str, Argument] = {}
-        for source in ranked:
+        for source in ranked(sources, _FOR_UNDECLARED):
             for name in source.values:
                 if name not in taken and name not in self._undeclared and source.values[name] is not None:
                     self._undeclared[name] = Argument(name, source.values[name], source.type, source.detail)

@@ -82,7 +82,7 @@ class Processing:
         return failure, mock_level == "OFF" and not failure
 
     def preassigned(self, name: str) -> Json:
-        return arguments.look_up(self.sources, [name]).value
+        return arguments.look_up(arguments.ranked(self.sources), [name]).value
 
     def details(self, source_type: str) -> dict[str, tuple[Json, str | None]]:
         """The values of one type of source, each with where it came from."""

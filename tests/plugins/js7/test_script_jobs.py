@@ -149,6 +149,13 @@ def test_scripts_reach_java(project, name, source):
     assert result["variables"] == {"at": "/a/b", "list": ["b"], "text": "/a/b", "read": "1", "returnCode": 0}
 
 
+@pytest.mark.java
+def test_a_refusal_inside_java_names_the_grant(project):
+    read = f"new java.io.FileReader('{project.write('../private/a', 'text')}')"
+    script = project.write("job.js", f"class JS7Job extends js7.Job {{ processOrder() {{ {read}; }} }}")
+    assert "allow: {read: [" in project.attempt(script)["error"]
+
+
 def test_an_included_group_that_we_lack_is_refused_at_load(project):
     script = "class JS7Job extends js7.Job { declaredArguments = { more: [js7.IncludableArgument.SSH_PROVIDER] }; }"
     assert "SSH_PROVIDER is not supported" in project.attempt(project.write("job.js", script))["error"]

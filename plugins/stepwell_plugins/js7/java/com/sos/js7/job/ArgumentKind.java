@@ -18,6 +18,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import stepwell.host.Bridge;
 
 /** An argument's Java type. Python checks and converts values; this gives them the classes that JSON lacks. */
@@ -29,7 +30,17 @@ record ArgumentKind(ArgumentType shape, ArgumentFlatType flat, Class<?> element)
         URI.class, ArgumentFlatType.URI, Charset.class, ArgumentFlatType.CHARSET,
         Path.class, ArgumentFlatType.PATH, File.class, ArgumentFlatType.FILE);
 
+    private static final Map<Type, ArgumentKind> KNOWN = new ConcurrentHashMap<>();
+
     static ArgumentKind of(Type type) {
+        ArgumentKind kind = KNOWN.get(type);
+        if (kind == null) {
+            KNOWN.put(type, kind = analyse(type));
+        }
+        return kind;
+    }
+
+    private static ArgumentKind analyse(Type type) {
         Class<?> raw = raw(type);
         ArgumentType shape = List.class.isAssignableFrom(raw) ? ArgumentType.LIST
             : Set.class.isAssignableFrom(raw) ? ArgumentType.SET

@@ -8,6 +8,14 @@ import java.util.List;
 import stepwell.host.Bridge;
 
 public class SOSArgumentHelper {
+    // Kept, because each order makes new arguments, and each new Field would parse its generic type again.
+    private static final ClassValue<Field[]> FIELDS = new ClassValue<>() {
+        @Override
+        protected Field[] computeValue(Class<?> type) {
+            return type.getDeclaredFields();
+        }
+    };
+
     public static String getDisplayValue(Object value, SOSArgument.DisplayMode mode) {
         if (value == null) {
             return null;
@@ -20,7 +28,7 @@ public class SOSArgumentHelper {
     public static List<Field> fieldsOf(Object holder, Class<?> fieldType) {
         List<Field> fields = new ArrayList<>();
         for (Class<?> type = holder.getClass(); type != null; type = type.getSuperclass()) {
-            for (Field field : type.getDeclaredFields()) {
+            for (Field field : FIELDS.get(type)) {
                 if (fieldType.isAssignableFrom(field.getType()) && !field.isSynthetic()) {
                     field.setAccessible(true);
                     fields.add(field);
