@@ -156,6 +156,18 @@ def test_a_refusal_inside_java_names_the_grant(project):
     assert "allow: {read: [" in project.attempt(script)["error"]
 
 
+def test_a_map_reads_as_an_object_in_javascript(project):
+    script = """class JS7Job extends js7.Job { processOrder(step) {
+        const order = step.getArgumentValue("order");
+        const text = step.getArgumentValueAsString("order");
+        const seen = [order.items[0].n, order.get("keys"), JSON.stringify(order), text, order];
+        step.getOutcome().putVariable("seen", seen);
+    } }"""
+    text = '{"items":[{"n":1}],"keys":2}'
+    seen = project.succeed(project.write("job.js", script), "--var", f"order:={text}")["variables"]["seen"]
+    assert seen == [1, 2, text, text, json.loads(text)]
+
+
 def test_an_included_group_that_we_lack_is_refused_at_load(project):
     script = "class JS7Job extends js7.Job { declaredArguments = { more: [js7.IncludableArgument.SSH_PROVIDER] }; }"
     assert "SSH_PROVIDER is not supported" in project.attempt(project.write("job.js", script))["error"]

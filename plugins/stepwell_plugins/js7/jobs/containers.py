@@ -39,7 +39,7 @@ class JavaMap(dict[str, Any]):
         return old
 
     def putAll(self, other: Mapping[str, Any]) -> None:
-        self.update(other)
+        dict.update(self, other)
 
     def remove(self, key: str) -> Any:
         return self.pop(key, None)
@@ -60,4 +60,17 @@ class JavaMap(dict[str, Any]):
         return JavaList(self)
 
     def entrySet(self) -> JavaList:
-        return JavaList(Entry(*pair) for pair in self.items())
+        return JavaList(Entry(key, self[key]) for key in self)
+
+    def toJSON(self, *_: object) -> dict[str, Any]:
+        return {key: self[key] for key in self}
+
+
+def _absent(_: object) -> Any:
+    raise AttributeError
+
+
+class JavaScriptMap(JavaMap):
+    """In JavaScript, `order.items` must be the member of that name, and not Python's method."""
+
+    items = keys = copy = update = property(_absent)  # type: ignore[assignment]

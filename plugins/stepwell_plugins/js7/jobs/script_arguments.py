@@ -34,8 +34,14 @@ _JAVA_FACTORIES: dict[str, Callable[[Callable[[str], Any], str], Any]] = {
 }
 
 
+def _as_dicts(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _as_dicts(value[name]) for name in value}
+    return list(map(_as_dicts, value)) if isinstance(value, list) else value
+
+
 def spelled(value: Any) -> str:
-    return str(value.toString()) if hasattr(type(value), "toString") else text_of(value)
+    return str(value.toString()) if hasattr(type(value), "toString") else text_of(_as_dicts(value))
 
 
 @dataclass

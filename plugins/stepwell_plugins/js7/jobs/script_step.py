@@ -14,7 +14,7 @@ from stepwell.values import Json
 from stepwell.worker.output import LineLog
 from stepwell_plugins.java.packages import JavaClasses
 from stepwell_plugins.js7.arguments import COMMON
-from stepwell_plugins.js7.jobs.containers import JavaList, JavaMap
+from stepwell_plugins.js7.jobs.containers import JavaList, JavaMap, JavaScriptMap
 from stepwell_plugins.js7.jobs.script_arguments import BoundArgument, Declared, DetailValue, spelled
 from stepwell_plugins.js7.processing import Processing
 
@@ -38,7 +38,7 @@ def as_json(value: Any, depth: int = 0) -> Json:
     if value is None or isinstance(value, str | int | float) or depth > MAX_VALUE_DEPTH:
         return value
     if isinstance(value, Mapping):
-        return {str(name): as_json(item, depth + 1) for name, item in value.items()}
+        return {str(name): as_json(value[name], depth + 1) for name in value}
     if hasattr(type(value), "entrySet"):
         return {spelled(each.getKey()): as_json(each.getValue(), depth + 1) for each in value.entrySet()}
     if isinstance(value, list | tuple | Set) or hasattr(type(value), "listIterator"):
@@ -53,7 +53,11 @@ class Logger:
 
     def _write(self, level: Level, message: Any, rest: tuple[Any, ...]) -> None:
         text = (
-            "null" if message is None else spelled(message) if hasattr(message, "toString") else values.as_text(message)
+            "null"
+            if message is None
+            else spelled(message)
+            if hasattr(message, "toString")
+            else values.as_text(as_json(message))
         )
         if rest and "%" in text and not isinstance(rest[0], BaseException):
             given = tuple(each if type(each) in (int, float) else spelled(each) for each in rest)
@@ -197,7 +201,8 @@ class OrderProcessStep:
     def _own(self, value: Json) -> Any:
         """With the containers that the script expects."""
         if isinstance(value, dict):
-            return JavaMap({name: self._own(item) for name, item in value.items()})
+            members = {name: self._own(item) for name, item in value.items()}
+            return JavaMap(members) if self._is_python else JavaScriptMap(members)
         return self._list(map(self._own, value)) if isinstance(value, list) else value
 
     def __getattr__(self, name: str) -> Callable[[], Any]:
