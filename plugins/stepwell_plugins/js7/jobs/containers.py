@@ -73,4 +73,4 @@ def _absent(_: object) -> Any:
 class JavaScriptMap(JavaMap):
     """In JavaScript, `order.items` must be the member of that name, and not Python's method."""
 
-    items = keys = copy = update = property(_absent)  # type: ignore[assignment]
+    items = keys = copy = update = property(_absent)
