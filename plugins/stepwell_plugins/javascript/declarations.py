@@ -50,13 +50,17 @@ def _interface(owner: type) -> str:
     return f"\n{_comment(inspect.getdoc(owner) or '')}\ninterface {owner.__name__} {{\n{lines}}}\n"
 
 
-def _lines(member: Member, settable: bool) -> Iterator[str]:
+def signature(member: Member) -> str:
     parameters = ", ".join(
         f"{'fallback' if each.name == 'default' else camel_case(each.name)}{'?' * each.optional}: {_type(each.shape)}"
         for each in member.parameters
     )
+    return f"{member.name}({parameters}): {_type(member.result)}"
+
+
+def _lines(member: Member, settable: bool) -> Iterator[str]:
     yield _comment(member.doc)
-    yield f"{member.name}({parameters}): {_type(member.result)};"
+    yield f"{signature(member)};"
     if member.kind == "getter":
         yield _comment(member.doc)
         yield f"{'' if settable else 'readonly '}{camel_case(member.python_name)}: {_type(member.result)};"
