@@ -11,12 +11,12 @@ from stepwell_sandbox.policy import lies_in
 
 
 def folders(request: ScriptRequest) -> list[Path]:
-    return [path for name in request.libraries if (path := request.folder / name).is_dir()]
+    return [path for name in request.libraries if os.path.isdir(path := request.folder / name)]
 
 
 def installed_packages(name: str) -> list[str]:
     """The top-level Python modules that go by this name, for `import` or for pip. None of them is imported."""
-    if name.isidentifier() and (spec := find_spec(name)) and (spec.origin or spec.submodule_search_locations):
+    if name.isidentifier() and not name.startswith("__") and find_spec(name):
         return [name]
     wanted = _canonical(name)
     provided = (module for module, owners in packages_distributions().items() if wanted in map(_canonical, owners))

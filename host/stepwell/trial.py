@@ -35,7 +35,7 @@ class Output(NamedTuple):
     def of(cls, event: Event, route: str, database: Database) -> "Output":
         job = event.job
         path = database.payload_path(job) or (job.reference and os.fsdecode(job.reference))
-        return cls(route, names.readable(job.name), Path(path) if path else None, values.decode_object(job.variables))
+        return cls(route, os.fsdecode(job.name), Path(path) if path else None, values.decode_object(job.variables))
 
     @property
     def text(self) -> str:
@@ -114,7 +114,10 @@ class Trial(Observer):
             "outcome": self.outcome,
             "error": self.error,
             "variables": self.variables,
-            "outputs": [{"route": each.route, "name": each.name, "variables": each.variables} for each in self.outputs],
+            "outputs": [
+                {"route": each.route, "name": names.readable(os.fsencode(each.name)), "variables": each.variables}
+                for each in self.outputs
+            ],
             "log": [entry._asdict() for entry in self.log],
         }
 

@@ -86,7 +86,8 @@ def attempt(watch: bool, **given: Any) -> None:
     wish = _Attempt(**given)
     if not watch:
         raise SystemExit(wish.run(lambda _: None).outcome == "failed")
-    watcher = watching.Watcher(plugins(), *filter(None, (wish.script, wish.file, *wish.before, *wish.library)))
+    named = (wish.script, wish.file, *wish.before, *wish.library)
+    watcher = watching.Watcher(plugins(), filter(None, named), wish.out)
     if wish.job:
         watcher.add_folder(wish.job[0] if wish.job[0].is_dir() else wish.job[0].parent)
     with suppress(KeyboardInterrupt):

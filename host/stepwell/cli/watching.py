@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,12 +11,15 @@ from stepwell.errors import StepwellError
 from stepwell.files import trees
 from stepwell.flow.model import Flow, ScriptWork
 from stepwell.plugins import Plugins
+from stepwell_sandbox.policy import lies_in
 
 _PAUSE = 0.05
 
 
 class Watcher:
-    def __init__(self, plugins: Plugins, *paths: str | Path) -> None:
+    def __init__(self, plugins: Plugins, paths: Iterable[str | Path], out: str | None) -> None:
+        """What holds `out` is not watched, or each run would start the next."""
+        self._out = os.path.realpath(out) if out else ""
         self._plugins = plugins
         self._suffixes = (".yaml", ".yml", *(suffix for each in plugins.runtimes for suffix in each.suffixes))
         self._folders: set[Path] = set()  # their code files count, because one may be the module that is missing
@@ -42,8 +45,10 @@ class Watcher:
 
     def wait(self) -> str:
         """Until something has changed and come to rest. Return its name."""
+        started = time.monotonic()
         while (found := self._look()) == self._seen:
-            time.sleep(_PAUSE)
+            time.sleep(_PAUSE + 4 * (time.monotonic() - started))  # a large input must not take a whole core
+            started = time.monotonic()
         changed = min(path for path, _ in found.items() ^ self._seen.items())
         while found != self._seen:
             time.sleep(_PAUSE)
@@ -54,7 +59,8 @@ class Watcher:
         found = {}
         for path in (*self._paths, *self._neighbours()):
             with suppress(OSError):
-                found[path] = trees.fingerprint(path)
+                if not lies_in(self._out, [path]):
+                    found[path] = trees.fingerprint(path)
         return found
 
     def _neighbours(self) -> Iterator[str]:

@@ -8,6 +8,7 @@ from functools import cache
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
+from stepwell.errors import ScriptError
 from stepwell.protocol import Source
 
 Links = Mapping[str, Mapping[str, str]]  # for each specifier, its `module` or its `refusal`
@@ -27,6 +28,7 @@ def _uses() -> Query:
         _language(),
         """
         (call_expression function: (identifier) @name arguments: (arguments . (_) @required) (#eq? @name "require"))
+        ["import" "export"] @keyword
         (program (expression_statement (assignment_expression left: (_) @target (#match? @target "^module[.]exports"))))
         """,
     )
@@ -42,8 +44,11 @@ class Module:
         if _HINT.search(self._text):
             root = Parser(_language()).parse(self._text.encode()).root_node
             kinds = ("import_statement", "export_statement")
-            self._statements = [node for node in root.children if node.type in kinds and not node.has_error]
+            self._statements = [node for node in root.children if node.type in kinds]
             found = QueryCursor(_uses()).captures(root)
+            if root.has_error and "keyword" in found:  # the engine would stumble over that word, not over the mistake
+                line = _first_mistake(root).start_point.row + source.first_line
+                raise ScriptError(f"{source.name}:{line}: SyntaxError: something is missing or out of place")
             self._required, self._assigns_exports = found.get("required", []), "target" in found
 
     @property
@@ -93,9 +98,16 @@ class Module:
                 replacement = ""
             lines = "\n" * code.count(b"\n", node.start_byte, end)
             parts += (code[position : node.start_byte].decode(), ";", replacement, lines)
-            position = end
+            parts += (code[end : node.end_byte].decode(), ";")
+            position = node.end_byte
         announced = "".join(f"__link.give({json.dumps(name)}, () => {value});" for name, value in given.items())
         return announced + "".join(parts) + code[position:].decode()
+
+
+def _first_mistake(node: Node) -> Node:
+    while inner := next((child for child in node.children if child.has_error), None):
+        node = inner
+    return node
 
 
 def _name(node: Node) -> str:

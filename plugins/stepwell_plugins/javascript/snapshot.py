@@ -60,9 +60,9 @@ class Snapshot:
         path = self._request.folder / name
         if npm.is_package(name):
             return True
-        if name.lower().endswith(foreign_suffixes) or path.is_dir():
+        if name.lower().endswith(foreign_suffixes) or os.path.isdir(path):
             return False
-        if path.exists() or "/" in name or name.lower().endswith(_CODE):
+        if os.path.exists(path) or "/" in name or name.lower().endswith(_CODE):
             return True
         if libraries.installed_packages(name):
             return False

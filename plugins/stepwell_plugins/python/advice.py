@@ -45,6 +45,11 @@ def advice_for(error: BaseException, environment: Environment, folder: str) -> s
             )
     if denied := re.search(r"""["']?(/[^"':]+)["']?: Permission denied""", str(error)):  # from a C library
         return refusals.file(denied[1])
+    if isinstance(error, PermissionError) and error.errno and not (error.filename or error.__context__):
+        return (  # as from lxml's `write`, which keeps the path to itself
+            "to change the payload through a library, give it job.writable_path(); "
+            "for another file, add `allow: {write: [FOLDER]}` to the element"
+        )
     return advice_for(error.__context__, environment, folder) if error.__context__ else None
 
 

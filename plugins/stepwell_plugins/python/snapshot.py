@@ -62,18 +62,19 @@ class Snapshot:
         path = self._request.folder / name
         if name.lower().endswith(".py"):
             self._named[path.stem] = path
-        elif (path / "__init__.py").is_file():
+        elif os.path.isfile(path / "__init__.py"):
             self._named[os.path.basename(os.path.abspath(path))] = path
-        elif "/" not in name and "@" not in name and (modules := libraries.installed_packages(name)):
-            for module in modules:
-                spec = find_spec(module)
-                assert spec
-                file = spec.origin if spec.has_location else None
-                self._installed[module] = file, list(spec.submodule_search_locations or ())
-        elif not path.exists() and "@" not in name:
+        elif not os.path.exists(path) and "@" not in name:
+            self._note_package(name)
+
+    def _note_package(self, name: str) -> None:
+        if not (modules := libraries.installed_packages(name)):
             cause = f"library '{name}' is no file, folder or installed Python package"
-            advice = "" if "/" in name or path.suffix else f"; install it beside Stepwell with `pip install {name}`"
+            advice = "" if "/" in name or "." in name else f"; install it beside Stepwell with `pip install {name}`"
             raise ConfigurationError(Problem(self._request.place, cause + advice))
+        for spec in filter(None, map(find_spec, modules)):
+            file = spec.origin if spec.has_location else None
+            self._installed[spec.name] = file, list(spec.submodule_search_locations or ())
 
     def _take(self, name: str) -> Source | None:
         if not (path := self._locate(name)):

@@ -55,6 +55,14 @@ def test_a_waiting_job_is_replayed_with_another_script_before_any_host_has_run(p
     assert project.jobs()[0]["status"] == "waiting"
 
 
+def test_a_timer_does_not_cover_up_a_replayed_failure(project):
+    flow(project, "s: {script: s.py}")
+    project.write("s.py", "def run(job, step): job.fail('no')\ndef tick(step): print('tick')")
+    project.cli("submit", ".")
+    result = project.attempt("--job", ".", 1)
+    assert (result["outcome"], result["log"]) == ("failed", [])
+
+
 def test_what_cannot_be_replayed(project):
     flow(project, "s: {script: s.py}", s="pass")
     assert "no job has been here" in project.refusal("try", "--job", ".", 1)
@@ -75,6 +83,22 @@ def test_at_sets_every_clock(project):
     )
     result = project.succeed("s.py", "--before", "m.js", "--at", "2031-05-06T07:08")
     assert messages(result) == ["2031 true", "2031-05-06 2031 07 6"]
+
+
+@pytest.mark.java
+def test_at_sets_javas_own_clock(project):
+    project.write(
+        "S.java",
+        """
+        public class S implements stepwell.Script {
+            public void run(stepwell.Job job, stepwell.Step step) {
+                var today = java.time.LocalDate.now();
+                System.out.printf("%s %tF %s%n", today, new java.util.Date(), step.getNow().getYear());
+            }
+        }
+        """,
+    )
+    assert messages(project.succeed("S.java", "--at", "2031-05-06T07:08")) == ["2031-05-06 2031-05-06 2031"]
 
 
 def test_watch_runs_again_on_each_save(project):

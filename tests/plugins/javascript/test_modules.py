@@ -61,7 +61,7 @@ def test_every_form_of_import_and_export(project):
         }
         """,
     )
-    project.write("c.js", "export default function () { return 8; }\nconst after = 1;")
+    project.write("c.js", "export default function () { return 8; }\nconst after = 1")
     seen = ["cycle", 1, "ü", 3, {"w": 2}, 7, 5, 1, 1, 1, 9, 9]
     assert project.succeed("s.js")["variables"] == {"seen": seen, "eight": 8}
 
@@ -74,6 +74,7 @@ def test_every_form_of_import_and_export(project):
         ("\nlet = = 1;", 'require("./m");', "m.js:2: SyntaxError"),
         ("export const a = 1;", '\nimport {b} from "./m";', "s.js:2: SyntaxError: './m' does not export 'b'"),
         ("", '\n\nrequire("./n");', "s.js:3: Error: cannot load './n': there is no such file"),
+        ("", "export function run() {\n  let a = 1;\n  a = = 2;\n}", "s.js:3: SyntaxError"),
         ("", 'const name = "./m";\nrequire(name);', "s.js:2: Error: cannot load './m': require takes a name"),
     ],
 )

@@ -28,6 +28,7 @@ def test_each_refusal_names_its_line_and_the_line_to_add(project):
         "subprocess.run(['/usr/bin/true'])": 'allow: {exec: ["/usr/bin/true"]}',
         "os.execv('/usr/bin/true', ['true'])": 'allow: {exec: ["/usr/bin/true"]}',
         "os.system('true')": "allow: {exec: [",
+        f"from lxml import etree; etree.ElementTree(etree.XML('<a/>')).write('{outside}/a.db')": "allow: {write: [",
         "import socket": "allow: {net: true}",
         "os.environ['SOME_TOKEN']": "allow: {env: [SOME_TOKEN]}",
         "open('rates.csv')": "allow: {read: [rates.csv]}",
