@@ -11,7 +11,7 @@ def test_each_customer_gets_a_file(stepwell):
 
 def test_a_spreadsheets_export_is_split_and_a_bad_file_is_rejected_whole(stepwell):
     flow = stepwell.flow()
-    flow.submit(stepwell.file("export.csv", "\ufeffCustomer,n\r\n../a,1\r\n\r\n"))
+    flow.submit(stepwell.file("export.csv", "\ufeffCustomer;n\r\n../a;1,5\r\n;\r\n"))
     bad = flow.submit(stepwell.file("bad.csv", "customer,n\na,1\n,2\n"))
     assert [each.name for each in flow.delivered("outbox")] == ["export--a.csv"]
     assert [each.name for each in flow.delivered("rejected")] == ["bad.csv"]
