@@ -1,12 +1,12 @@
 """The sample plugin, found through its entry point, against the contract suite and the sandbox."""
 
-import re
 import tomllib
 
 import pytest
 
-from contract import test_core
-from contract.harness import Language, contract_test
+from contract import test_core, test_job
+from contract.harness import contract_test
+from contract.lua import LUA
 from project import SAMPLES, messages
 
 PLUGIN = SAMPLES / "stepwell-lua"
@@ -27,50 +27,11 @@ def installed(tmp_path_factory):
         yield
 
 
-# Most scenarios only call the API, and differ from Python's in spelling. These say more.
-OWN_WORDS = {
-    "each language's own values": 'job:set("v", {1, 2.0, 2.5, "x", true, null, {k = {1}}})',
-    "a whole number stays whole": 'job:set("n", job:get("n") + 1); job:set("text", tostring(job:get("n")))',
-    "a value is a copy": 'local items = job:get("items"); items[2] = 2; job:set("more", items); items[3] = 3',
-    "not a number": 'job:set("n", 0/0)',
-    "not a value": 'job:set("v", print)',
-    "a value that holds itself": 'local loop = {}; loop[1] = loop; job:set("v", loop)',
-    "printing": 'print("ü€😀"); step.logger:info("between"); step.logger:warn("bad"); print("end")',
-    "an exception names its line": 'job:set("n", 1)\nerror("kaputt ü")',
-    "endless recursion": "local function deeper() deeper() end\ndeeper()",
-    "an API error can be caught": 'job:set("caught", not pcall(function() job:send("nowhere") end))',
-    "the third job sends the two that are held": """
-        local waiting = {}
-        for _, each in ipairs(step:held_jobs()) do waiting[#waiting + 1] = each.name == "part.txt" and each or nil end
-        if #waiting < 2 then return job:hold() end
-        for _, each in ipairs(waiting) do each:write_text(each:read_text() .. "!"); each:send("left") end
-        """,
-}
-SPELLINGS = {
-    r"\.(\w+)\(": r":\1(",
-    r"\bTrue\b": "true",
-    r"\bFalse\b": "false",
-    r"\bNone\b": "nil",
-    r' \+ "': ' .. "',
-    r"\bif (.+?): (.+)": r"if \1 then \2 end",
-}
-
-
-def in_lua(scenario):
-    text = scenario.python
-    for pattern, replacement in SPELLINGS.items():
-        text = re.sub(pattern, replacement, text)
-    return OWN_WORDS.get(scenario.name, text)
-
-
-DISPATCH = """function run(job, step)
-    local name = job:get_note("case") or job:get("case")
-    job:set_note("case", name); job:unset("case"); _G[name](job, step)
-end
-"""
-LUA = Language("lua", "cases.lua", (DISPATCH, "function {}(job, step)\n", "end\n", ""), in_lua)
-
-test_contract = contract_test(test_core.test_contract.scenarios, [LUA], **test_core.test_contract.settings)
+for module in (test_core, test_job):
+    for name, suite in vars(module).items():
+        if hasattr(suite, "scenarios"):
+            globals()[name] = contract_test(suite.scenarios, [LUA], **suite.settings)
+del suite
 
 
 def test_new_try_and_doctor_know_the_language(project):
