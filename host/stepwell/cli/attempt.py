@@ -240,4 +240,6 @@ def _show(result: trial.Trial, given: Mapping[str, Any], kept: list[str | None])
     for sent, path in zip(result.outputs, kept, strict=True):
         what = sent.name or "the job"
         click.echo(output.one_line(f"sent    {what} to {sent.route}" + (f", kept as {path}" if path else "")))
-    click.echo(f"{output.coloured(result.outcome, 7)} {output.indented(result.error or '', 8)}".rstrip())
+    click.echo(
+        f"{output.coloured(result.outcome, 7 if result.error else 0)} {output.indented(result.error or '', 8)}".rstrip()
+    )

@@ -1,6 +1,7 @@
 """What the `stepwell` fixture is."""
 
 import asyncio
+import os
 import tempfile
 import time
 import warnings
@@ -10,6 +11,8 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from stepwell import scripts, trial, values
 from stepwell.clock import Clock
@@ -56,7 +59,7 @@ class Bench:
     ) -> trial.Trial:
         """One step, with every route open. `settings` are an element's keys, such as `allow` and `libraries`."""
         __tracebackhide__ = True
-        given = SandboxSettings.model_validate(settings)
+        given = SandboxSettings.model_validate(_plain(settings))
         options = {"java_options": given.java_options}
         body, *monitors = requests = [
             ScriptRequest(each, self._folder, Place(each), (*given.libraries,), (*given.classpath,), options=options)
@@ -64,7 +67,7 @@ class Bench:
         ]
         for request in requests:
             scripts.runtime_for(request, self._plugins).check(request)
-        work = ScriptWork(body, tuple(monitors), values.plain(args or {}), secrets=self._sources(secrets or {}))
+        work = ScriptWork(body, tuple(monitors), _plain(args or {}), secrets=self._sources(secrets or {}))
         flow = trial.flow_around(given.apply(work, self._folder))
         flow = replace(flow, timezone=timezone or flow.timezone)
         clock = Clock(trial.timestamp(at, flow) if at else None)
@@ -117,6 +120,11 @@ class Bench:
         return {name: Secret(file=self.file("secret", value)) for name, value in secrets.items()}
 
 
+def _plain(value: object) -> Any:
+    """Tests have their paths as `Path`s."""
+    return values.plain(msgspec.to_builtins(value, enc_hook=os.fspath))
+
+
 def _chosen(flows: Mapping[str, Flow], name: str | None) -> Flow:
     if name is None and len(flows) == 1:
         return next(iter(flows.values()))
@@ -130,5 +138,5 @@ def _for_test(element: Element, arguments: Mapping[str, Any], secrets: Mapping[s
     work = element.work
     if isinstance(work, ScriptWork):
         sources = {name: secrets.get(name, source) for name, source in work.secrets.items()}
-        return replace(element, work=replace(work, arguments={**work.arguments, **arguments}, secrets=sources))
+        return replace(element, work=replace(work, arguments={**work.arguments, **_plain(arguments)}, secrets=sources))
     return element if work.stays_inside else replace(element, work=Behaviour(), open_routes=True)

@@ -55,6 +55,21 @@ def test_a_waiting_job_is_replayed_with_another_script_before_any_host_has_run(p
     assert project.jobs()[0]["status"] == "waiting"
 
 
+def test_a_replay_has_the_datasets_and_warns_of_real_effects(project):
+    project.write("../shared/keep", "")
+    flow(
+        project,
+        "a: {script: a.py, to: b}\nb: {script: b.py, allow: {write: ../shared}}",
+        a="data = job.create_dataset('XML'); step.write_text(data.path, '<n>7</n>'); job.set_dataset('order', data)",
+        b="print(job.get_dataset('order').eval_to_string('/n')); job.hold()",
+    )
+    submit_file(project)
+    project.run()
+    shown = project.cli("try", "--job", ".", 1)
+    assert shown.stdout.splitlines() == ["info    7", "held"]
+    assert "'b' keeps its grants" in shown.stderr
+
+
 def test_a_timer_does_not_cover_up_a_replayed_failure(project):
     flow(project, "s: {script: s.py}")
     project.write("s.py", "def run(job, step): job.fail('no')\ndef tick(step): print('tick')")

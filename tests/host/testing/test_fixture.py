@@ -20,12 +20,12 @@ def test_one_step_with_everything(stepwell, project):
         script,
         stepwell.file("a.txt", "ü\r\n"),
         variables={"n": 1},
-        args={"file": str(rates)},
+        args={"file": rates},
         secrets={"token": "abc"},
         before=str(monitor),
         at="2030-01-01T09:00",
         timezone="Asia/Tokyo",
-        allow={"read": str(rates)},
+        allow={"read": rates},
     )
     assert (result.outcome, result.variables["sum"], result.messages) == ("success", 23, ["9"])
     assert [(each.route, each.name, each.text) for each in result.outputs] == [("anywhere", "a.txt", "ü\r\n+0900")]
