@@ -165,6 +165,7 @@ def test_a_host_that_is_killed_again_and_again_loses_and_doubles_nothing(project
         rename='job.send(name="new-" + job.name)',
     )
     pauses, names = random.Random(1), []
+    (project.root / "in").mkdir()
     for round_number in range(6):
         with project.host():
             wait_until(lambda started=round_number: project.host_log.count("running project") > started)

@@ -180,7 +180,7 @@ def test_one_name_may_come_again_and_again(project, place):
 def test_folders_that_vanish_or_are_replaced_are_found_again(project):
     inbox, out = straight_through(project)
     with project.host():
-        wait_until(lambda: "running" in project.host_log)
+        wait_until(out.exists)
         for number, remove in enumerate((shutil.rmtree, lambda folder: folder.rename(f"{folder}-old"))):
             remove(inbox)
             remove(out)
