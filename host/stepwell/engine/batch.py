@@ -11,7 +11,9 @@ from stepwell.engine.worker import GRACE_SECONDS, Worker
 from stepwell.protocol import (
     BATCH_SECONDS,
     MAX_MESSAGE_LENGTH,
+    Answer,
     Batch,
+    Glance,
     JobRecord,
     Query,
     Results,
@@ -105,8 +107,8 @@ class BatchRun:
         self._overdue = loop.call_later(_OVERDUE_SECONDS, self._on_overdue)
         self._set_deadline(loop.time() + (lane.timeout or 1e9) + GRACE_SECONDS)
         try:
-            while isinstance(reply := await worker.receive(), Query):
-                await self._answer(reply)
+            while isinstance(reply := await worker.receive(), Query | Glance):
+                await (self._answer(reply) if isinstance(reply, Query) else self._answer_glance(reply))
             if not isinstance(reply, Results) or not reply.steps:
                 raise ProcessEnded("sent a reply out of turn")
             lane.note_pace(self._reported + len(reply.steps), time.monotonic() - started)
@@ -145,6 +147,17 @@ class BatchRun:
         if reports and last_has_read:
             reports[-1].reads = self._reads
         return reports
+
+    async def _answer_glance(self, glance: Glance) -> None:
+        if self._ledger.has_pending:  # it may hold what this worker's last step has written
+            await self._ledger.commit(lambda _: None)
+        engine = self._lane.engine
+        if glance.kind == "shared":
+            self._worker.send(look_up(engine.database, self._lane.flow, "", "shared", glance.key))
+            return
+        flow = engine.flows.get(glance.key)
+        elements = [glance.element] if glance.element else list(flow.elements if flow else ())
+        self._worker.send(Answer(b"%d" % engine.database.count_under_way(glance.key, elements)))
 
     async def _answer(self, query: Query) -> None:
         lane, loop = self._lane, asyncio.get_running_loop()

@@ -11,7 +11,7 @@ from stepwell.engine.staffing import Roster
 from stepwell.errors import ScriptError
 from stepwell.files import durable
 from stepwell.flow.model import Overrides
-from stepwell.protocol import Answer, Batch, Loaded, Query, Ready, Results, Setup, Tidy
+from stepwell.protocol import Answer, Batch, Glance, Loaded, Query, Ready, Results, Setup, Tidy
 from stepwell.recorder import IDLE, Recorder
 from stepwell.store.database import Database
 from stepwell_sandbox.policy import Grants, Policy
@@ -20,7 +20,7 @@ from stepwell_sandbox.process import ProcessEnded, SandboxedProcess
 GRACE_SECONDS = 2.0  # after a timeout, for the worker to end the step by itself and hand over its log
 _START_SECONDS = 60.0
 _encode = msgspec.msgpack.Encoder().encode
-_decode = msgspec.msgpack.Decoder(Ready | Results | Query | Tidy).decode
+_decode = msgspec.msgpack.Decoder(Ready | Results | Query | Glance | Tidy).decode
 
 
 class Worker:
@@ -95,9 +95,9 @@ class Worker:
     def send(self, message: Batch | Answer | Tidy) -> None:
         self._process.send(_encode(message))
 
-    async def receive(self) -> Ready | Results | Query | Tidy:
+    async def receive(self) -> Ready | Results | Query | Glance | Tidy:
         try:
-            reply: Ready | Results | Query | Tidy = _decode(await self._process.receive())
+            reply: Ready | Results | Query | Glance | Tidy = _decode(await self._process.receive())
         except (ValueError, RecursionError) as error:
             raise ProcessEnded(f"sent a malformed reply ({error})") from None
         return reply

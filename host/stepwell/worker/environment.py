@@ -7,7 +7,7 @@ from typing import Any
 from stepwell import values
 from stepwell.api.logger import Logger
 from stepwell.api.workspace import Workspace
-from stepwell.protocol import Answer, Level, LogEntry, Question, Setup
+from stepwell.protocol import Answer, Glance, Level, LogEntry, Question, Setup
 from stepwell.recorder import Recorder
 from stepwell.worker.output import Output
 
@@ -17,7 +17,13 @@ MASK = "********"
 class Environment:
     """The worker, as a runtime and the API see it."""
 
-    def __init__(self, setup: Setup, recorder: Recorder, ask: Callable[[Question, str], Answer]) -> None:
+    def __init__(
+        self,
+        setup: Setup,
+        recorder: Recorder,
+        ask: Callable[[Question, str], Answer],
+        glance: Callable[[Glance], Answer],
+    ) -> None:
         self.setup = setup
         self.workspace = Workspace(setup)
         self.clock_shift = 0.0
@@ -30,6 +36,7 @@ class Environment:
         self._output = Output(self.log, self.runs_programs)
         self._recorder = recorder
         self._ask = ask
+        self.glance = glance
         self._masked: list[str] = []
         self._always_masked: list[str] = []
         self._travel: Any = None

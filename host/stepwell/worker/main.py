@@ -12,6 +12,7 @@ from stepwell.protocol import (
     MAX_MESSAGE_LENGTH,
     Answer,
     Batch,
+    Glance,
     Query,
     Question,
     Ready,
@@ -40,7 +41,7 @@ class Conversation:
         self._recorder = recorder
         setup = msgpack.decode(channel.receive(), type=Setup)
         self._elements = {element.name: element for element in setup.elements}
-        self._environment = Environment(setup, recorder, self._ask)
+        self._environment = Environment(setup, recorder, self._ask, self._glance)
         self._environment.shift_clock(setup.clock_shift)
         self._runner = Runner(self._environment)
         self._finished: list[StepResult] = []
@@ -93,6 +94,11 @@ class Conversation:
         while len(message := _encode(Results(finished, self._environment.worn_out))) > MAX_MESSAGE and finished[1:]:
             del finished[len(finished) // 2 :]  # those steps run again, and only one that is too large alone fails
         return message
+
+    def _glance(self, glance: Glance) -> Answer:
+        with self._runner.clock_paused():
+            self._channel.send(_encode(glance))
+            return msgpack.decode(self._channel.receive(), type=Answer)
 
     def _ask(self, kind: Question, key: str) -> Answer:
         if (kind, key) not in self._answers:
