@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 from stepwell.errors import ConfigurationError, Problem, did_you_mean
 
 if TYPE_CHECKING:
+    import click
     from pydantic import BaseModel
 
+    from stepwell.engine.pools import Pools
     from stepwell.flow.model import Behaviour, Flow, Overrides, Project, ScriptRequest
     from stepwell.plugins import Plugins
     from stepwell.protocol import Script
@@ -57,6 +59,13 @@ class Runtime:
         sources = tuple(scripts.read_source(request, name) for name in names)
         return Script(self.name, self.loader, request.target, sources, files=scripts.real_paths(request, *names))
 
+    def settle_in(self, script: Script) -> Script:
+        """For a snapshot from another machine, of any runtime: add what it needs of this runtime here.
+
+        Its `needs` hold only the files that came with it. Raise StepwellError if it cannot run here.
+        """
+        return script
+
 
 class Dialect:
     runtime: str
@@ -89,6 +98,18 @@ class Forecaster(ABC):
 
         Called in a thread of a running host. Raise StepwellError if they cannot be asked.
         """
+
+
+class Executor(ABC):
+    """A way to run the elements that have a `pool:` on other machines."""
+
+    @abstractmethod
+    def options(self) -> list[click.Option]:
+        """Those that it adds to `run`."""
+
+    @abstractmethod
+    def pools(self, given: Mapping[str, Any]) -> Pools | None:
+        """From the values of its options; None if they do not ask for it. Touch nothing yet."""
 
 
 class ElementKind(ABC):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     import click
 
-    from stepwell.extensions import Dialect, ElementKind, Forecaster, Loader, Runtime
+    from stepwell.extensions import Dialect, ElementKind, Executor, Forecaster, Loader, Runtime
     from stepwell.plugins import Plugins
     from stepwell.store.transaction import Event
 
@@ -41,6 +41,11 @@ class Hooks:
     @hookspec
     def stepwell_element_kinds(self) -> Iterable[ElementKind]:
         """Elements for `flow.yaml` that run in the host."""
+        return ()
+
+    @hookspec
+    def stepwell_executors(self) -> Iterable[Executor]:
+        """Ways to reach pools of workers."""
         return ()
 
     @hookspec

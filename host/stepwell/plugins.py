@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pluggy
 
-from stepwell.extensions import Dialect, ElementKind, Forecaster, Loader, Runtime
+from stepwell.extensions import Dialect, ElementKind, Executor, Forecaster, Loader, Runtime
 from stepwell.hookspecs import Hooks
 
 if TYPE_CHECKING:
@@ -80,6 +80,10 @@ class Plugins:
     @cached_property
     def element_kinds(self) -> list[ElementKind]:
         return self._collect(self._manager.hook.stepwell_element_kinds, ElementKind)
+
+    @cached_property
+    def executors(self) -> list[Executor]:
+        return self._collect(self._manager.hook.stepwell_executors, Executor)
 
     @cached_property
     def forecasters(self) -> list[Forecaster]:

@@ -4,12 +4,17 @@ import asyncio
 import os
 import signal
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from typing import Any
+
+import click
 
 from stepwell import scripts
+from stepwell.cli import plugins
 from stepwell.cli.output import complain
 from stepwell.engine.engine import Engine
+from stepwell.engine.pools import Pools
 from stepwell.errors import StepwellError
 from stepwell.files import trees
 from stepwell_sandbox.policy import CannotConfine, Grants, lies_in
@@ -19,6 +24,18 @@ class Unconfinable(StepwellError):
     def __init__(self, reason: CannotConfine) -> None:
         super().__init__(f"scripts cannot be confined here: {reason}. To run them with no sandbox, pass --unconfined")
         self.reason = reason
+
+
+class WithExecutors(click.Command):
+    """A command that also takes the executors' options. It hands their values to `chosen_pools`."""
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        own = super().get_params(ctx)
+        return [*own[:-1], *(option for each in plugins().executors for option in each.options()), own[-1]]
+
+
+def chosen_pools(given: Mapping[str, Any]) -> Pools:
+    return next(filter(None, (executor.pools(given) for executor in plugins().executors)), Pools())
 
 
 def host(engine: Engine, until_idle: bool) -> None:

@@ -3,13 +3,13 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from stepwell import names
 from stepwell.cli import options, output, plugins
-from stepwell.cli.hosting import host
+from stepwell.cli.hosting import WithExecutors, chosen_pools, host
 from stepwell.cli.output import coloured, complain, counted, indented, one_line
 from stepwell.engine.engine import Engine, Observer
 from stepwell.engine.lane import Notice
@@ -25,22 +25,31 @@ if TYPE_CHECKING:
 _ROUTINE_LINES_A_SECOND = 20
 
 
-@click.command()
+@click.command(cls=WithExecutors)
 @options.project_path
 @click.option("--until-idle", is_flag=True, help="Stop when nothing is left to do, future starts and held jobs aside.")
 @click.option("--verbose", "-v", is_flag=True, help="Show every step and its log.")
 @options.sandbox
 @options.as_json
-def run(path: Path, state: StateFolder, until_idle: bool, verbose: bool, overrides: Overrides, as_json: bool) -> None:
+def run(
+    path: Path,
+    state: StateFolder,
+    until_idle: bool,
+    verbose: bool,
+    overrides: Overrides,
+    as_json: bool,
+    **for_executors: Any,
+) -> None:
     """Run the host: watch the folders, run the scripts, deliver the results.
 
     Ctrl-C or SIGTERM lets the running steps finish first.
     """
+    pools = chosen_pools(for_executors)
     project = options.usable_project(path, overrides)
     with closing(Database(state)) as database:
         with output.progress() as progress:
             reporter = JsonReporter(progress) if as_json else Reporter(progress, verbose)
-            host(Engine(project.flows, database, plugins(), overrides, observer=reporter), until_idle)
+            host(Engine(project.flows, database, plugins(), overrides, observer=reporter, pools=pools), until_idle)
         complain(reporter.summary())
         if failed := sum(1 for _ in database.jobs("failed")):
             complain(f"{counted(failed, 'failed job')} kept; see `stepwell jobs {path} --status failed`")

@@ -217,6 +217,9 @@ class BatchRun:
         self._deadline = asyncio.get_running_loop().call_at(when, self._on_deadline)
 
     def _on_deadline(self) -> None:
+        if delay := self._worker.take_delay():
+            self._set_deadline(asyncio.get_running_loop().time() + delay)
+            return
         self._timed_out = True
         self._worker.kill()
 

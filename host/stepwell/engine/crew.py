@@ -1,13 +1,13 @@
 """The warm workers of one roster."""
 
 import asyncio
-import time
 from typing import TYPE_CHECKING
 
 from stepwell.engine.staffing import FlowRefused, Roster
-from stepwell.engine.worker import GRACE_SECONDS, Worker
+from stepwell.engine.worker import GRACE_SECONDS, LocalWorker, Worker
 from stepwell.errors import ScriptError, StepwellError
 from stepwell.protocol import Loaded
+from stepwell_sandbox.policy import Grants
 from stepwell_sandbox.process import ProcessEnded
 
 if TYPE_CHECKING:
@@ -20,16 +20,36 @@ class Crew:
     def __init__(self, engine: "Engine", roster: Roster) -> None:
         self.roster = roster
         self.workers: list[Worker] = []  # serial scripts run on the first
-        self.loaded: dict[str, Loaded] = {}
-        self.hiring = False
+        self.loaded: dict[str, Loaded] = {}  # in a pool, it may be empty until the first worker has come
+        self.hiring = 0
+        self.is_awaited = True  # there is work for the worker that is being hired
+        self.agency = engine.pools.agency(roster) if engine.pools and roster.work.pool else None
         self._engine = engine
 
+    async def prepare(self) -> None:
+        """Raise FlowRefused if a script does not load. One that has grants in a pool can be tried only there."""
+        roster = self.roster
+        if not self.agency:
+            await self._start_worker()
+        elif not roster.work.workdir and roster.grants == Grants() | Grants(read=roster.flow.references):
+            await self._start_worker()
+            await self._stop(self.workers.pop(), 0)
+
     async def hire(self) -> None:
-        """Start one more worker. Raise FlowRefused if a script does not load."""
-        engine = self._engine
+        """Get one more worker, if a pool has one. Raise FlowRefused if a script does not load."""
+        if not self.agency:
+            await self._start_worker()
+        elif hired := await self.agency.hire():
+            self.loaded = self.loaded or {self.roster.elements[0].name: hired[1]}
+            self.workers.append(hired[0])
+
+    async def _start_worker(self) -> None:
+        engine, database = self._engine, self._engine.database
         for attempts_left in reversed(range(_START_ATTEMPTS)):
-            with engine.database.explaining_errors():
-                worker = Worker(self.roster, engine.database, engine.overrides, engine.clock.shift)
+            with database.explaining_errors():
+                worker = LocalWorker(
+                    self.roster, database.folder, database.state_id, engine.overrides, engine.clock.shift
+                )
             try:
                 loaded = await worker.start()
                 reasons: list[StepwellError] = [ScriptError(each.error) for each in loaded.values() if each.error]
@@ -53,9 +73,6 @@ class Crew:
             self.dismiss(worker)
         return next((worker for worker in self.workers[: 1 if serial else None] if not worker.busy), None)
 
-    def release(self, worker: Worker) -> None:
-        worker.busy, worker.idle_since = False, time.monotonic()
-
     def spare_workers(self) -> list[Worker]:
         """The idle ones that hold no state worth keeping."""
         keeps_state = any(each.serial for each in self.loaded.values())
@@ -66,6 +83,8 @@ class Crew:
         self._engine.spawn(self._stop(worker, grace))
 
     async def close(self) -> None:
+        if self.agency:
+            self.agency.close()
         workers, self.workers = self.workers, []
         await asyncio.gather(*(self._stop(worker, 0 if worker.busy else GRACE_SECONDS) for worker in workers))
 

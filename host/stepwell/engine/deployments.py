@@ -14,6 +14,7 @@ from stepwell.engine.observer import Notice
 from stepwell.engine.port import BehaviourLane
 from stepwell.engine.script_lane import ScriptLane
 from stepwell.engine.staffing import FlowRefused
+from stepwell.errors import StepwellError
 from stepwell.flow.model import Flow
 from stepwell.store.transaction import Transaction
 
@@ -63,10 +64,13 @@ class Deployments:
             rosters = await asyncio.to_thread(
                 staffing.plan, flow, engine.overrides, engine.plugins, engine.database.folder, others
             )
+            crews = [Crew(engine, roster) for roster in rosters]
         except FlowRefused as reason:
             return reason
+        except StepwellError as reason:
+            return FlowRefused([reason])
         in_host = [BehaviourLane(engine, flow, flow.elements[name], each) for name, each in flow.behaviours.items()]
-        deployment = Deployment(flow, [Crew(engine, roster) for roster in rosters], list(in_host))
+        deployment = Deployment(flow, crews, list(in_host))
         self._all.append(deployment)
         for lane in in_host:
             if lane.behaviour.references:  # a worker can be given only a folder that is there
@@ -82,7 +86,7 @@ class Deployments:
     async def _hire(self, crew: Crew) -> FlowRefused | None:
         try:
             async with self._starting:
-                await crew.hire()
+                await crew.prepare()
         except FlowRefused as reason:
             return reason
         self.trim_workers()

@@ -17,6 +17,7 @@ from stepwell.engine.lane import Lane
 from stepwell.engine.ledger import Ledger
 from stepwell.engine.locks import Locks
 from stepwell.engine.observer import Notice, Observer
+from stepwell.engine.pools import Pools
 from stepwell.engine.port import BehaviourLane
 from stepwell.engine.regions import Regions
 from stepwell.engine.script_lane import ScriptLane
@@ -25,7 +26,7 @@ from stepwell.flow.model import Flow, Overrides
 from stepwell.plugins import Plugins
 from stepwell.protocol import JobRecord
 from stepwell.store.database import Database
-from stepwell.store.topics import PROBLEM
+from stepwell.store.topics import PROBLEM, WORKERS
 from stepwell.store.transaction import Event, Transaction
 
 __all__ = ["Engine", "Notice", "Observer", "Service"]
@@ -47,6 +48,7 @@ class Engine:
         clock: Clock | None = None,
         observer: Observer | None = None,
         services: Sequence[Service] = (),
+        pools: Pools | None = None,  # with none, as in `try`, the elements of a pool run here
     ) -> None:
         self.flows = {flow.name: flow for flow in flows}
         self.database = database
@@ -58,6 +60,7 @@ class Engine:
         self._woken = asyncio.Event()
         self.ledger = Ledger(database, self.clock, self._woken.set, self._on_commit, self._on_outside_change)
         self.plugins = plugins
+        self.pools = pools
         self.observer = observer or Observer()
         self.deployments = Deployments(self)
         self._lanes = self.deployments.lanes
@@ -133,6 +136,8 @@ class Engine:
     async def _start(self) -> None:
         self.ledger.commit_later(self._clear_up)
         self.ledger.flush()
+        if self.pools:
+            await self._committing_until(asyncio.ensure_future(self.pools.open(self)))
         flows = list(self.flows.values())
         outcomes = await self._committing_until(asyncio.ensure_future(self.deployments.prepare(flows)))
         refused = [(flow, each) for flow, each in zip(flows, outcomes, strict=True) if isinstance(each, FlowRefused)]
@@ -151,9 +156,10 @@ class Engine:
     def _clear_up(self, changes: Transaction) -> None:
         """After the host before this one."""
         self.ledger.throw_away(self.database.folder.abandoned())
-        for flow, element in self.database.marked(PROBLEM):
-            for aspect in self.database.marks(PROBLEM, flow, element):
-                changes.mark(PROBLEM, flow, element, aspect, None)
+        for topic in (PROBLEM, WORKERS):
+            for flow, element in self.database.marked(topic):
+                for key in self.database.marks(topic, flow, element):
+                    changes.mark(topic, flow, element, key, None)
 
     async def _committing_until(self, work: asyncio.Future[Result]) -> Result:
         work.add_done_callback(lambda _: self._woken.set())
@@ -230,7 +236,7 @@ class Engine:
                     started = True
 
     def _awaits_worker(self) -> bool:
-        return any(crew.hiring and not crew.workers for crew in self.deployments.crews)
+        return any(crew.hiring and crew.is_awaited and not crew.workers for crew in self.deployments.crews)
 
     def _is_idle(self) -> bool:
         if any(lane.expects_jobs for lane in self._lanes.values()) or self.database.has_delayed_work():
@@ -288,5 +294,7 @@ class Engine:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
         await self.deployments.close()
+        if self.pools:
+            await self.pools.close()
         # Threads that still move or delete files must end before another host may start.
         await asyncio.get_running_loop().shutdown_default_executor()

@@ -80,8 +80,8 @@ class Lane(ABC):
         self.may_have_jobs = self._is_open() and self._is_queued()
         return self.may_have_jobs
 
-    def _is_queued(self) -> bool:
-        return bool(self.engine.database.next_waiting(self.flow.name, self.element.name, 1, self._taken))
+    def _is_queued(self, count: int = 1) -> bool:
+        return len(self.engine.database.next_waiting(self.flow.name, self.element.name, count, self._taken)) == count
 
     def _is_open(self) -> bool:
         if self.element.hours is None or (opens := self.element.hours(now := self.engine.clock.now())) <= now:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from stepwell.engine.engine import Engine
 
 _LARGEST_BATCH = 512
+_LARGEST_POOL = 256
+_MOST_HIRES = 8  # at a time, from a pool
 _MOST_INTERRUPTIONS = 5  # then it is likely the job itself that gets its worker killed
 
 
@@ -29,29 +31,40 @@ class ScriptLane(Lane):
         super().__init__(engine, flow, flow.elements[setup.name])
         work = self.element.work
         assert isinstance(work, ScriptWork)
-        loaded = crew.loaded[setup.name]
         self.script_name = setup.script.name
         self.timeout = work.timeout
         self.disk_limit = work.limits.disk
         self.timer_interval = work.timer_interval
-        # With every route open, as in `try`, a script that can run a job is asked to do only that.
-        self._first_tick_pending = loaded.has_tick and not (self.element.open_routes and loaded.has_run)
-        if self._first_tick_pending:
-            self.set_alarm(engine.clock.now() + self.timer_interval)
         self.arrives_again = setup.script.waits if work.arrive_again is None else work.arrive_again
         self._locks = (*self.element.locks, *map(LockUse, setup.script.locks))
-        self.serial = loaded.serial
         self.reaches_outside = crew.roster.grants.reach_outside or crew.roster.uses_data_folder
         self.reruns = not self.reaches_outside or (setup.script.rerun if work.rerun is None else work.rerun)
         self.shared_turn = shared_turn  # steps of a flow that ask for shared state go one at a time
         self.runs: set[BatchRun] = set()
         self._crew = crew
-        self._parallel = self.element.parallel or (1 if self.reaches_outside else max(2, engine.cores))
-        self.keeps_order = self.serial or self._parallel == 1  # so the finished steps of a batch must not run twice
+        self._takes_core = not (self.reaches_outside or crew.agency)
+        by_default = _LARGEST_POOL if crew.agency else 1 if self.reaches_outside else max(2, engine.cores)
+        self._parallel = self.element.parallel or by_default
         self._working = 0
         self._batch_size = 1
         self._interruptions: Counter[int] = Counter()
         self._trouble = Trouble(self, "workers")
+        self.serial = self._first_tick_pending = self._knows_script = False
+        self._learn_script()
+
+    def _learn_script(self) -> None:
+        if self._knows_script or not (loaded := self._crew.loaded.get(self.element.name)):
+            return
+        self._knows_script, self.serial = True, loaded.serial
+        # With every route open, as in `try`, a script that can run a job is asked to do only that.
+        self._first_tick_pending = loaded.has_tick and not (self.element.open_routes and loaded.has_run)
+        if self._first_tick_pending:
+            self.set_alarm(self.engine.clock.now() + self.timer_interval)
+
+    @property
+    def keeps_order(self) -> bool:
+        """Then the finished steps of a batch must not run twice."""
+        return self.serial or self._parallel == 1
 
     @property
     def is_quiet(self) -> bool:
@@ -63,14 +76,15 @@ class ScriptLane(Lane):
             self.timer_due = True  # as soon as it can see the jobs that were waiting at the start
         if self._working >= self._parallel or self._trouble.pausing:
             return False
-        if not self.reaches_outside and engine.free_cores <= 0:
+        if self._takes_core and engine.free_cores <= 0:
             return False
         worker = crew.idle_worker(self.serial)
         if worker is None:
-            if not crew.hiring and not (self.serial and crew.workers) and self._has_work():
-                crew.hiring = True
-                engine.spawn(self._hire(), vital=not crew.workers)
-            return False
+            if not self._wants_worker():
+                return False
+            crew.hiring += 1
+            engine.spawn(self._hire(), vital=crew.is_awaited and not crew.workers)
+            return True
         if self._locks and not (self._has_work() and engine.locks.are_free(self._locks)):
             return False
         jobs = []
@@ -83,7 +97,7 @@ class ScriptLane(Lane):
         self._working += 1
         engine.locks.take(self._locks)
         run = BatchRun(self, worker, jobs)
-        if not self.reaches_outside:
+        if self._takes_core:
             run.claim_core()
         self.runs.add(run)
         engine.spawn(self._see_through(run, is_tick=not jobs))
@@ -92,14 +106,31 @@ class ScriptLane(Lane):
     def _has_work(self) -> bool:
         return self.timer_due or self.has_jobs()
 
+    def _wants_worker(self) -> bool:
+        crew = self._crew
+        if not self._knows_script:  # it may have a timer, so a worker is sought even with no job waiting
+            crew.is_awaited |= self.has_jobs()
+            return not crew.hiring
+        crew.is_awaited = True
+        if crew.hiring:
+            most = min(self._parallel - self._working, _MOST_HIRES) if crew.agency and not self.serial else 1
+            return crew.hiring < most and not self._locks and self._is_queued(crew.hiring + 1)
+        if (self.serial and crew.workers) or not self._has_work():
+            return False
+        return not crew.agency or self.engine.locks.are_free(self._locks)  # a pool's worker would not wait for them
+
     async def _hire(self) -> None:
         try:
             await self._crew.hire()
+            self._learn_script()
             self._trouble.recover()
         except FlowRefused as error:
             self._trouble.suffer(str(error))
         finally:
-            self._crew.hiring = False
+            self._crew.hiring -= 1
+            self._crew.is_awaited = self._knows_script
+            self.may_have_jobs = True
+            self.engine.attend(self)
 
     async def _see_through(self, run: BatchRun, is_tick: bool) -> None:
         await run.run()
@@ -118,7 +149,7 @@ class ScriptLane(Lane):
         """The worker can have its next batch while this one is committed."""
         self._working -= 1
         if reusable:
-            self._crew.release(worker)
+            worker.rest()
         else:
             self._crew.dismiss(worker)
         self.engine.attend(self)

@@ -90,7 +90,8 @@ def plan(
             (script.runtime, script.sharing, script.uses_data_folder) for script in (setup.script, *setup.monitors)
         )
         mappings = (frozenset(mapping.items()) for mapping in (secrets, each.env, each.path_map))
-        key = grants, each.limits, each.workdir, runtimes, *mappings
+        alone = each.pool and element.name  # each element of a pool finds its own workers
+        key = grants, each.limits, each.workdir, runtimes, alone, *mappings
         rosters.setdefault(key, Roster(flow, grants, each, secrets)).elements.append(setup)
 
     code = [str(scripts.cache_folder())]
@@ -99,7 +100,7 @@ def plan(
     code += (file for roster in rosters.values() for script in roster.scripts for file in script.files)
     for roster in rosters.values():
         place = flow.elements[roster.elements[0].name].place
-        reasons += (ConfigurationError(Problem(place, cause)) for cause in _bad_grants(roster, state.path, code))
+        reasons += (ConfigurationError(Problem(place, cause)) for cause in bad_grants(roster, state.path, code))
     if reasons:
         raise FlowRefused(reasons)
     for roster in rosters.values() if overrides.rehearsal else ():
@@ -137,12 +138,13 @@ def _read(element: Element, name: str, secret: Secret) -> str:
     raise ConfigurationError(Problem(element.place, f"secret '{name}': {cause}"))
 
 
-def _bad_grants(roster: Roster, state: str, code: list[str]) -> Iterator[str]:
+def bad_grants(roster: Roster, state: str, code: list[str]) -> Iterator[str]:
     """Landlock cannot take a folder out of a grant, so a grant must not cover what has to stay out of reach."""
     grants, needs = roster.grants, roster.needs
+    is_here = not roster.work.pool  # the paths of a pool's element are those of its workers' machines
     for kind, paths in (("read", grants.read), ("write", grants.write), ("exec", grants.exec)):
         for path in paths:
-            if not os.path.exists(path) and path not in roster.flow.references:
+            if is_here and not os.path.exists(path) and path not in roster.flow.references:
                 yield f"the {kind} grant names {path}, which does not exist"
             elif lies_in(state, [path]) or lies_in(path, [state]):
                 yield (
@@ -154,7 +156,7 @@ def _bad_grants(roster: Roster, state: str, code: list[str]) -> Iterator[str]:
                     f"the write grant on {path} would let scripts change {covered}, which they run from; "
                     "grant a folder that holds no flow and no code"
                 )
-    if (workdir := roster.work.workdir) and not os.path.isdir(workdir):
+    if is_here and (workdir := roster.work.workdir) and not os.path.isdir(workdir):
         yield f"the working folder {workdir} does not exist"
     if inside := next((path for path in needs.read if lies_in(state, [path])), None):
         yield f"the state folder lies in {inside}, which workers must be able to read; move it with --state"

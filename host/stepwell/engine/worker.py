@@ -3,6 +3,7 @@
 import asyncio
 import os
 import time
+from abc import ABC, abstractmethod
 
 import msgspec
 
@@ -13,7 +14,7 @@ from stepwell.files import durable
 from stepwell.flow.model import Overrides
 from stepwell.protocol import Answer, Batch, Glance, Loaded, Query, Ready, Results, Setup, Tidy
 from stepwell.recorder import IDLE, Recorder
-from stepwell.store.database import Database
+from stepwell.store.folder import StateFolder
 from stepwell_sandbox.policy import Grants, Policy
 from stepwell_sandbox.process import ProcessEnded, SandboxedProcess
 
@@ -23,21 +24,66 @@ _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Ready | Results | Query | Glance | Tidy).decode
 
 
-class Worker:
-    def __init__(self, roster: Roster, database: Database, overrides: Overrides, clock_shift: float) -> None:
+class Worker(ABC):
+    """Wherever it runs, it gets one message and sends one reply, in turn."""
+
+    recorder: Recorder
+
+    def __init__(self, roster: Roster, state: StateFolder) -> None:
         self.busy = False
         self.idle_since = time.monotonic()
-        self.scratch = os.path.join(database.folder.work, os.urandom(6).hex())
-        folders = tuple(os.path.join(self.scratch, name) for name in ("tmp", "home", "out"))
-        temporary, home, self.outputs = folders
+        self.scratch = os.path.join(state.work, os.urandom(6).hex())
+        self.outputs = os.path.join(self.scratch, "out")  # a reply's files lie here when it is received
+        self._secrets = roster.secrets
+
+    @property
+    @abstractmethod
+    def ended(self) -> bool: ...
+
+    @abstractmethod
+    def send(self, message: Batch | Answer | Tidy) -> None: ...
+
+    @abstractmethod
+    async def receive(self) -> Ready | Results | Query | Tidy:
+        """Raise ProcessEnded if the worker is gone."""
+
+    @abstractmethod
+    def kill(self) -> None: ...
+
+    @abstractmethod
+    async def stop(self, grace: float) -> None: ...
+
+    def rest(self) -> None:
+        self.busy, self.idle_since = False, time.monotonic()
+
+    def take_delay(self) -> float:
+        """The seconds since the last call that went into reaching the worker, and so count against no timeout."""
+        return 0.0
+
+    def mask(self, text: str) -> str:
+        """For output that has bypassed the worker's own masking."""
+        for secret in filter(None, self._secrets.values()):
+            text = text.replace(secret, "********")
+        return text
+
+
+class LocalWorker(Worker):
+    """A sandboxed process on this machine."""
+
+    def __init__(
+        self, roster: Roster, state: StateFolder, state_id: str, overrides: Overrides, clock_shift: float
+    ) -> None:
+        super().__init__(roster, state)
+        temporary, home = (os.path.join(self.scratch, name) for name in ("tmp", "home"))
+        folders = (temporary, home, self.outputs)
         for folder in folders:
             os.makedirs(folder)
-        payloads = durable.ensure_folder(database.folder.payloads(roster.flow.name))
-        data_folder = durable.ensure_folder(database.folder.data) if roster.uses_data_folder else None
+        payloads = durable.ensure_folder(state.payloads(roster.flow.name))
+        data_folder = durable.ensure_folder(state.data) if roster.uses_data_folder else None
         grants = roster.grants | Grants(write=(data_folder,) if data_folder else ())
         self._setup = Setup(
             roster.flow.name,
-            database.state_id,
+            state_id,
             roster.elements,
             grants,
             payloads,
@@ -101,12 +147,6 @@ class Worker:
         except (ValueError, RecursionError) as error:
             raise ProcessEnded(f"sent a malformed reply ({error})") from None
         return reply
-
-    def mask(self, text: str) -> str:
-        """For output that has bypassed the worker's own masking."""
-        for secret in filter(None, self._setup.secrets.values()):
-            text = text.replace(secret, "********")
-        return text
 
     def kill(self) -> None:
         self._process.kill()

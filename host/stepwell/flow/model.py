@@ -58,6 +58,7 @@ class ScriptWork:
     env: Mapping[str, str] = field(default_factory=dict)
     workdir: str | None = None  # by default, the step's scratch folder
     path_map: Mapping[str, str] = field(default_factory=dict)
+    pool: str | None = None  # of workers on other machines
 
 
 class Arrival(NamedTuple):

@@ -1,5 +1,6 @@
 """The keys of `flow.yaml`."""
 
+import re
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -44,6 +45,12 @@ def _time_zone(name: str) -> str:
     except (LookupError, ValueError, OSError):
         advice = did_you_mean(name, available_timezones(), list_all=False) or "; write it like Europe/Berlin"
         raise ValueError(f"unknown time zone '{name}'{advice}") from None
+    return name
+
+
+def pool_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+        raise ValueError("a pool's name has 1 to 64 of: a-z, A-Z, 0-9, '-' and '_'")
     return name
 
 
@@ -118,6 +125,7 @@ class SandboxSettings(Settings):
     memory: Annotated[int | None, BeforeValidator(_memory)] = None
     disk: Annotated[int | None, BeforeValidator(units.size)] = None
     rerun: bool | None = None
+    pool: Annotated[str, AfterValidator(pool_name)] | None = None
     classpath: OneOrMore[Text] = []
     libraries: OneOrMore[Text] = []
     java_options: Annotated[
@@ -139,6 +147,7 @@ class SandboxSettings(Settings):
             workdir=resolve(folder, self.workdir) if self.workdir else work.workdir,
             timeout=self.timeout if "timeout" in self.model_fields_set else work.timeout,
             rerun=work.rerun if self.rerun is None else self.rerun,
+            pool=self.pool or work.pool,
         )
 
 

@@ -67,6 +67,12 @@ def _with_jvm(script: Script, request: ScriptRequest, plugins: Plugins) -> Scrip
     )
 
 
+def with_own_jdk(script: Script) -> Script:
+    kit = jdk.find()
+    needs = script.needs | Grants(read=kit.folders())
+    return replace(script, options={**script.options, "home": str(kit.home)}, needs=needs)
+
+
 def _java_options(request: ScriptRequest) -> list[str]:
     """An item is one option, or several as on a command line."""
     options: list[str] = []

@@ -38,6 +38,11 @@ class JavaRuntime(Runtime):
 
         return build(request, plugins)
 
+    def settle_in(self, script: Script) -> Script:
+        from stepwell_plugins.java.building import with_own_jdk
+
+        return with_own_jdk(script) if "java_options" in script.options else script
+
 
 @hookimpl(trylast=True)  # another plugin may have its own stand-in for a class
 def stepwell_runtimes() -> list[Runtime]:

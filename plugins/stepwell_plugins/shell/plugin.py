@@ -1,3 +1,5 @@
+from msgspec.structs import replace
+
 from stepwell import scripts
 from stepwell.extensions import Runtime
 from stepwell.flow.model import ScriptRequest
@@ -23,6 +25,9 @@ class ShellRuntime(Runtime):
             needs=SYSTEM_PROGRAMS,
             files=scripts.real_paths(request, request.target),
         )
+
+    def settle_in(self, script: Script) -> Script:
+        return replace(script, needs=script.needs | SYSTEM_PROGRAMS) if script.runtime == self.name else script
 
 
 @hookimpl

@@ -1,0 +1,1 @@
+"""Runs the elements of a pool on other machines, through NATS JetStream."""

@@ -1,0 +1,1 @@
+"""Adds `--nats` to `run`, and the `worker` command."""
