@@ -3,11 +3,13 @@
 import re
 from typing import get_args
 
+import click
 import pytest
 from pydantic import BaseModel
 
 from docs import reference
 from stepwell.api.description import members
+from stepwell.cli import main
 from stepwell.flow.settings import FlowSettings, Routing, ScriptSettings
 from stepwell.hookspecs import Hooks
 from stepwell.plugins import Plugins
@@ -38,6 +40,13 @@ def test_every_flow_key_is_documented():
     keys, documented = {key for model in models for key in keys_of(model)}, code_in(DOCS / "flows.md")
     assert {"watch", "delay", "net"} <= keys
     assert sorted(key for key in keys if not re.search(rf"`{key}`|\b{key}:", documented)) == []
+
+
+def test_every_command_is_documented():
+    with click.Context(main) as context:
+        commands = main.list_commands(context)
+    documented = code_in(*DOCS.glob("*.md"))
+    assert [name for name in commands if not re.search(rf"stepwell {name}\b", documented)] == []
 
 
 def test_every_member_of_the_api_is_documented():
