@@ -36,6 +36,12 @@ def _read(part: Part) -> tuple[Joined, Syntax]:
     return joined, syntax_of(joined.text)
 
 
+def syntax_errors(part: Part) -> Iterator[Problem]:
+    joined, syntax = _read(part)
+    for node in [node for node in syntax.nodes if node.is_error or node.is_missing][:1]:
+        yield Problem(joined.place(node.start_point.row + 1), "this is not valid JavaScript")
+
+
 def unsupported(part: Part) -> Iterator[Problem]:
     joined, syntax = _read(part)
     for holder, member in syntax.members():
@@ -45,11 +51,11 @@ def unsupported(part: Part) -> Iterator[Problem]:
             yield Problem(joined.place(member.start_point.row + 1), f"{holder}.{name} is not supported{advice}")
 
 
-def likely_bugs(part: Part, states: Collection[str] | None) -> Iterator[Problem]:
+def likely_bugs(part: Part, states: Collection[str] | None, has_libraries: bool) -> Iterator[Problem]:
     """`states` are those of the job's chain, if it has one."""
     joined, syntax = _read(part)
     lines = joined.text.split("\n")
-    findings = (*_misspellings(syntax), *_lacking(syntax, part), *_unknown_states(syntax, states))
+    findings = (*_misspellings(syntax), *_lacking(syntax, part, has_libraries), *_unknown_states(syntax, states))
     for node, cause in findings:
         if len(lines[node.start_point.row]) <= _LONGEST_WRITTEN_LINE:
             yield Problem(joined.place(node.start_point.row + 1), cause, warning=True)
@@ -70,10 +76,10 @@ def _misspellings(syntax: Syntax) -> Iterator[tuple[Node, str]]:
             yield function, f"'{name}' is not a hook, so it is never called; did you mean '{meant[0]}'?"
 
 
-def _lacking(syntax: Syntax, part: Part) -> Iterator[tuple[Node, str]]:
+def _lacking(syntax: Syntax, part: Part, has_libraries: bool) -> Iterator[tuple[Node, str]]:
     members = [(holder, member) for holder, member in syntax.members() if text_of(member) == "today"]
     is_defined = any(member.parent and text_of(member.parent.next_sibling) == "=" for _, member in members)
-    if not (part.libraries or is_defined):
+    if not (has_libraries or is_defined):
         yield from [(member, _DATE_JS) for holder, member in members if holder == "Date"][:1]
     for holder, member in syntax.members():
         if holder == "spooler_log" and text_of(member).removeprefix("set_").startswith("mail"):

@@ -105,7 +105,16 @@ def likely_bugs(script: Script, request: ScriptRequest) -> Iterator[Problem]:
     spec: Spec | None = script.options.get("spec")
     for part in (spec.body, *spec.monitors) if spec else (script.options["part"],):
         if part.loader.endswith("JavaScriptCode"):
-            yield from lint.likely_bugs(part, request.options["job"].states if spec else None)
+            yield from lint.likely_bugs(part, request.options["job"].states if spec else None, bool(part.libraries))
+
+
+def problems_of_unused(wanted: PartRequest) -> Iterator[Problem]:
+    """What can be seen without loading it."""
+    if wanted.request.runtime == "javascript":
+        pieces = tuple(each._replace(text=without_assignments_to_calls(each.text)) for each in wanted.pieces)
+        part = Part("", Script(RUNTIME, "", wanted.request.target, pieces), wanted.style)
+        yield from (*lint.syntax_errors(part), *lint.unsupported(part))
+        yield from lint.likely_bugs(part, None, has_libraries=bool(wanted.request.libraries))
 
 
 def _javascript_part(script: Script, libraries: int, style: Style, request: ScriptRequest, plugins: Plugins) -> Part:

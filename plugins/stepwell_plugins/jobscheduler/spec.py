@@ -94,7 +94,6 @@ class Catalog(Struct):
     chains: dict[str, Chain] = {}
     jobs: dict[str, JobEntry] = {}
     variables: dict[str, str] = {}
-    variables_change: bool = True  # some script may set a global variable
 
 
 def look_up(objects: Mapping[str, Item], kind: str, path: str, folder: str) -> Item:
@@ -102,7 +101,7 @@ def look_up(objects: Mapping[str, Item], kind: str, path: str, folder: str) -> I
     for start in ("/", f"/{folder}"):
         if (key := posixpath.normpath(posixpath.join(start, path)).lstrip("/").lower()) in objects:
             return objects[key]
-    raise LookupError(f"SCHEDULER-161 there is no usable {kind} '{path}'{did_you_mean(path, objects, list_all=False)}")
+    raise LookupError(f"there is no usable {kind} '{path}'{did_you_mean(path, objects, list_all=False)}")
 
 
 class NodeSpec(Struct):

@@ -67,6 +67,13 @@ def test_nested_chains(live):
     ]
 
 
+def test_max_orders_of_a_nested_chain(live):
+    live.job("trail", TRAIL)
+    live.chain('state="a" job="trail" suspend="yes"', name="inner", attributes='max_orders="1"')
+    live.chain('<job_chain_node.job_chain state="x" job_chain="inner"/>')
+    assert [job["element"] for job in live.process({}, {})] == ["x/a", "x"]
+
+
 def test_return_codes(live):
     live.job("job", 'exit "$SCHEDULER_PARAM_CODE"', "shell")
     rule = '<on_return_code return_code="1 5..7"><to_state state="other"/></on_return_code>'

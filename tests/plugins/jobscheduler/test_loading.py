@@ -63,7 +63,7 @@ def loaded(live):
         (
             "x.job_chain.xml",
             '<job_chain><job_chain_node.job_chain state="a" job_chain="x"/></job_chain>',
-            "1: SCHEDULER-412",
+            "1: job chains can be nested",
         ),
         ("chain,x.order.xml", '<order id="y"/>', "1: SCHEDULER-436"),
         ("chain,x.order.xml", '<order><run_time schedule="none"/></order>', "1: there is no schedule 'none'"),
@@ -151,3 +151,12 @@ def test_the_sample_monitor_and_its_rewrite_agree(project):
     arguments = folder / "live/last_working_day.js", "--against", folder / "last_working_day.py", "--year", 2027
     (result,) = project.records("calendar", *arguments)
     assert (result["allowed"][:3], result["differing"]) == (["2027-01-29", "2027-02-26", "2027-03-31"], [])
+
+
+def test_a_job_that_no_chain_has_is_still_looked_at(live):
+    live.job("idle", "function spooler_process() {\n var total = 0;\n totl = 1; spooler.terminate() }")
+    assert [each.partition("idle.job.xml:")[2][:26] for each in loaded(live)[1][:3]] == [
+        "1: warning: no job chain h",
+        "3: spooler.terminate is no",
+        "3: warning: 'totl' is assi",
+    ]

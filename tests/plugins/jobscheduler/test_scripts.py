@@ -41,6 +41,7 @@ def test_bean_style(live):
         "[spooler.ini_path.endsWith('factory.ini'), spooler.hostname.length > 0]": "true,true",
         "(spooler_log.mail.to = 'a@b', spooler_log.debug3('hidden'), spooler_log.mail.to)": "a@b",
         "(spooler.variables.set_var('g', 1), spooler.var('G'))": "1",
+        f"[{order}.job_chain.order_count, spooler_job.order_queue.length]": "1,1",
         "typeof require + typeof process": "undefinedundefined",
     }
     assert results(live, expected, extra=live.params(job="1")) == expected
@@ -257,3 +258,15 @@ def test_a_monitors_own_file_works_in_a_native_flow(live):
     live.write("no.monitor.xml", live.monitor("function spooler_process_before() { return false }"))
     live.project.write("body.sh", "exit 1")
     assert live.project.attempt("body.sh", "--before", "live/no.monitor.xml")["outcome"] == "skipped"
+
+
+def test_a_long_shell_job_does_not_hold_up_the_global_variables(live, tmp_path):
+    (tmp_path / "out").mkdir()
+    live.write("stepwell.yaml", "allow: {write: [../../out]}\nworkdir: ../../out\ntimeout: 20s")
+    live.single("touch started; while [ ! -e go ]; do sleep 0.02; done", "shell")
+    live.job("wait", "while [ ! -e started ]; do sleep 0.02; done", "shell")
+    live.job("set", "spooler.set_var('a', 1)")
+    live.job("go", 'test "$SCHEDULER_PARAM_A" = 1 && touch go', "shell")
+    live.chain(*(f'state="{job}" job="{job}"' for job in ("wait", "set", "go")), name="second")
+    live.submit(flow="second")
+    assert [job["element"] for job in live.process()] == ["success", "success"]

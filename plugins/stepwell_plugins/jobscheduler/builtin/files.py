@@ -42,7 +42,7 @@ class FileJob(Code):
         except (OSError, ValueError, LookupError) as error:
             raise ScriptError(f"{self.part.script.name}: {error}") from None
         if not (ok or self.session.order):
-            raise ScriptError(f"{self.part.script.name}: {type(self).__name__} does not hold for {self.source}")
+            raise ScriptError(f"{self.part.script.name}: {self.why_false}")
         return bool(ok and self.session.order)
 
     def _process(self) -> bool:
@@ -52,7 +52,8 @@ class FileJob(Code):
             raise ValueError("the parameter 'file' is missing")
         self.source = self.reachable(with_dates(source, self.session.now), writing=False)
         ok, paths = self.handle()
-        self.environment.log("info", f"{len(paths)} found at {self.source}")
+        self.why_false = f"{len(paths) or 'no'} matching {'file' if len(paths) < 2 else 'files'} at {self.source}"
+        self.environment.log("info", self.why_false)
         self._report(paths)
         if paths and (parameters.flag("create_order") or parameters.flag("create_orders_for_all_files")):
             self._create_orders(paths if parameters.flag("create_orders_for_all_files") else paths[:1])

@@ -2,15 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from msgspec import structs
 
 from stepwell.errors import ConfigurationError, Problem
-from stepwell.flow.model import Element, LockUse
+from stepwell.flow.model import Element, LockUse, Region
 from stepwell_plugins.jobscheduler import builtin, times
-from stepwell_plugins.jobscheduler.live.desk import End
+from stepwell_plugins.jobscheduler.live.desk import End, Gate
 from stepwell_plugins.jobscheduler.live.entries import Entry
 from stepwell_plugins.jobscheduler.live.folder import Folder, absolute
 from stepwell_plugins.jobscheduler.live.jobs import Job, Jobs, wants_of
@@ -20,7 +20,6 @@ from stepwell_sandbox.policy import Grants
 
 _NODES = ("job_chain_node", "job_chain_node.end", "job_chain_node.job_chain", "file_order_sink")
 _MOST_NODES = 1000
-_NO_LIMIT = 2**31
 
 Routes = dict[str, tuple[str, ...]]
 
@@ -51,6 +50,13 @@ class LiveChain:
         inner = (job for each in self.stations if each.inner for job in each.inner.jobs)
         return [*(each.job for each in self.stations if each.job), *inner]
 
+    def guards(self, elements: Iterable[Element]) -> tuple[Region, ...]:
+        if self.most_orders is None:
+            return ()
+        return (
+            Region(LockUse(f"chain {self.entry.path}", 1, self.most_orders), tuple(each.name for each in elements)),
+        )
+
     def check_state(self, tag: Tag, attribute: str) -> str | None:
         try:
             return self.chain.node(state).state if (state := tag.get(attribute)) else None
@@ -79,7 +85,7 @@ class Chains:
         for each, node in zip(tags, nodes, strict=True):
             try:
                 if live.chain.node(node.state) is not node:
-                    each.fail(f"SCHEDULER-150 there are two nodes with the state '{node.state}'")
+                    each.fail(f"there are two nodes with the state '{node.state}'")
                 live.stations.append(self._station(live, each, node, locks))
             except ConfigurationError as error:
                 problems += error.problems
@@ -122,11 +128,8 @@ class Chains:
         entry = self._folder.find("job_chain", tag.need("job_chain"), outer.entry.folder)
         nests = self._folder.make(entry, self._nests) if entry else False
         if nests:
-            tag.fail("SCHEDULER-412 job chains can be nested one level deep only")
-        inner = self._folder.follow(tag, "job_chain", "job_chain", outer.entry.folder, self.read)
-        if inner.most_orders is not None and inner.most_orders < (outer.most_orders or _NO_LIMIT):
-            tag.fail("max_orders of a nested chain is not supported; set it on the outer one")
-        return inner
+            tag.fail("job chains can be nested one level deep only")
+        return self._folder.follow(tag, "job_chain", "job_chain", outer.entry.folder, self.read)
 
     def _nests(self, entry: Entry) -> bool:
         return bool(self._folder.read(entry).all("job_chain_node.job_chain"))
@@ -161,7 +164,15 @@ class Chains:
         found: list[Element] = []
         for station in live.stations:
             if station.inner:
-                found += (self._element(each, station.inner, routes, station.node) for each in _inner_stations(station))
+                inner = [self._element(each, station.inner, routes, station.node) for each in _inner_stations(station)]
+                gate = Element(
+                    station.node.state,
+                    station.tag.place,
+                    Gate(),
+                    {"success": (inner[0].name,)},
+                    guards=station.inner.guards(inner),
+                )
+                found += [gate, *inner] if gate.guards else inner
             else:
                 found.append(self._element(station, live, routes, None))
         return found, routes
@@ -218,7 +229,8 @@ def _targets(live: LiveChain) -> Iterator[tuple[str, str]]:
     for station, inner in nested:
         if inner.stations[0].node.is_end:
             station.tag.fail("a nested chain must start with a job")
-        entrances[station.node.state] = f"{station.node.state}/{inner.chain.nodes[0].state}"
+        if inner.most_orders is None:
+            entrances[station.node.state] = f"{station.node.state}/{inner.chain.nodes[0].state}"
     yield from entrances.items()
     for station, inner in nested:
         for node in inner.chain.nodes:

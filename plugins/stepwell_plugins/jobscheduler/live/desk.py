@@ -27,6 +27,12 @@ class End(Behaviour):
         return "end"
 
 
+class Gate(Behaviour):
+    """Where orders wait for room in a nested chain."""
+
+    stays_inside = True
+
+
 class FileSource(NamedTuple):
     folder: str
     pattern: re.Pattern[str]
@@ -177,7 +183,7 @@ class _Desk:
             self._modify(order, command)
             return False
         elif command.id not in self._permanent or command.action == "remove_order":
-            raise ValueError(f"SCHEDULER-162 no order '{command.id}' is under way in the chain")
+            raise ValueError(f"no order '{command.id}' is under way in the chain")
         elif command.at is None:
             self._remember(command)
             return False

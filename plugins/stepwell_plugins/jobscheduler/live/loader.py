@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from stepwell.errors import ConfigurationError, Place, Problem
-from stepwell.flow.model import Element, Flow, LockUse, Overrides, Project, Region, ScriptWork, Want
+from stepwell.flow.model import Element, Flow, Overrides, Project, Region, ScriptWork, Want
 from stepwell_plugins.folders.intake import Intake
 from stepwell_plugins.jobscheduler import builtin
 from stepwell_plugins.jobscheduler.commands import read_order
@@ -25,12 +25,12 @@ from stepwell_plugins.jobscheduler.live.permanent import PermanentOrder
 from stepwell_plugins.jobscheduler.live.schedules import Schedules
 from stepwell_plugins.jobscheduler.markup import Tag
 from stepwell_plugins.jobscheduler.patterns import compiled
+from stepwell_plugins.jobscheduler.preparing import problems_of_unused
 from stepwell_plugins.jobscheduler.run_time import RunTime
 from stepwell_plugins.jobscheduler.spec import COMMANDS, ENTRANCE, Catalog, Command, look_up
 from stepwell_plugins.porting.drafting import is_windows_path
 from stepwell_plugins.porting.sidecar import Sidecar
 
-_SETS_GLOBALS = re.compile(r"spooler\s*\.\s*(variables|getVariables|set_var|var)\b|=\s*spooler\s*(?![\w.])")
 _TO_ENTRANCE = {"success": (ENTRANCE,)}
 
 
@@ -71,7 +71,6 @@ class _Loader:
         for path, order in filter(None, (folder.make(entry, self._read_order) for entry in folder.all("order"))):
             orders.setdefault(path, []).append(order)
         catalog.jobs = {job.path.lower(): job.request.job.entry for job in jobs}
-        catalog.variables_change = any(map(_may_set_globals, jobs))
         flows = []
         for live in chains:
             try:
@@ -82,7 +81,7 @@ class _Loader:
         for job in (job for job in jobs if job.path.lower() not in in_chains):
             try:
                 if job.request.job.entry.takes_orders:
-                    folder.warn(job.tag, "no job chain has this job, so it does not run and its script is not checked")
+                    folder.warn(job.tag, "no job chain has this job, so it does not run")
                 else:
                     flows.append(self._job_flow(job))
             except ConfigurationError as error:
@@ -90,6 +89,8 @@ class _Loader:
         for job in jobs:
             job.request.job.entry.takes_orders |= job.path.lower() in in_chains
             folder.report(*self._bad_commands(job))
+            if not job.request.job.entry.flow:  # so no worker will load it
+                folder.report(*(problem for part in job.parts for problem in problems_of_unused(part)))
         folder.report(*folder.sidecar.unknown_jobs(entry.path for entry in folder.all("job")))
         if not flows and all(problem.warning for problem in folder.problems):
             folder.report(
@@ -151,13 +152,8 @@ class _Loader:
     def _chain_flow(self, live: LiveChain, orders: Sequence[Permanent]) -> Flow:
         nodes, routes = self._chains.elements(live)
         sources = [(tag, live.check_state(tag, "next_state")) for tag in live.tag.all("file_order_source")]
-        guards: tuple[Region, ...] = ()
-        if live.most_orders is not None:
-            guards = (
-                Region(LockUse(f"chain {live.entry.path}", 1, live.most_orders), tuple(each.name for each in nodes)),
-            )
         routes = {"success": next(iter(routes.values())), **routes}
-        flow = self._flow(live.entry.path, live.tag, nodes, routes, live.jobs, orders, sources, guards)
+        flow = self._flow(live.entry.path, live.tag, nodes, routes, live.jobs, orders, sources, live.guards(nodes))
         self._catalog.chains[live.entry.path.lower()] = live.chain
         return flow
 
@@ -270,9 +266,3 @@ def _intakes(sources: Sequence[FileSource], tags: Sequence[Tag]) -> Iterator[Ele
         yield Element(
             f"(files in {tag.get('directory')})", tag.place, Intake(path, matches, None, leave=True), _TO_ENTRANCE
         )
-
-
-def _may_set_globals(job: Job) -> bool:
-    return any(_SETS_GLOBALS.search(piece.text) for part in job.parts for piece in part.pieces) or any(
-        not (part.pieces or part.built_in) for part in job.parts
-    )

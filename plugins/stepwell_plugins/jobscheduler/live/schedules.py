@@ -49,7 +49,7 @@ class Schedules:
         found.sort(key=lambda pair: pair[0].valid_from or datetime.min)
         for (first, other), (second, tag) in pairwise(found):
             if (first.valid_to or datetime.max) > (second.valid_from or datetime.min):
-                tag.fail(f"SCHEDULER-465 {other.place.file} stands in for '{covered.path}' at the same time")
+                tag.fail(f"{other.place.file} stands in for '{covered.path}' at the same time")
         return [substitute for substitute, _ in found]
 
     @cached_property

@@ -10,6 +10,7 @@ class Code:
     """A job's script or a monitor. As it stands, its hooks are its methods. Loading it runs none of the user's code."""
 
     session: Session
+    why_false = "spooler_process returned false"
 
     def __init__(self, part: Part, environment: Environment) -> None:
         self.part = part

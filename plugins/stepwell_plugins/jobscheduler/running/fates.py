@@ -78,7 +78,7 @@ def settle_order(session: Session, order: Order, result: Result, coded_state: st
             session.step.logger.error(cause)
         _end_here(job)
     elif is_set_back:
-        job.fail(f"SCHEDULER-943 the most setbacks, {session.job.most_setbacks}, are used up" + f": {cause}" * fails)
+        job.fail(f"given up after {session.job.most_setbacks} setbacks" + f": {cause}" * fails)
     elif fails:
         job.fail(cause)
     elif job._fate is None:  # a replacement may have sent it

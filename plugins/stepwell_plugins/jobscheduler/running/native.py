@@ -50,6 +50,10 @@ class PortedProgram(Program):
             self._move(order, step)
         return goes_on
 
+    def close(self) -> None:
+        if self._task:
+            self._task.abandon()
+
     def interrupt(self) -> None:
         self._code.interrupt()
 

@@ -55,6 +55,10 @@ class JobProgram(Program):
                 self._conclude(task, result)
         return result is None
 
+    def close(self) -> None:
+        if self._task:
+            self._task.abandon()
+
     def interrupt(self) -> None:
         if self._task and self._task.running:
             self._task.running.interrupt()

@@ -1,7 +1,7 @@
 """The order in which a task calls its hooks, and what their results mean."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from stepwell.errors import ScriptError
@@ -62,7 +62,7 @@ class Task:
             return Result(False if self._monitors else None, str(error))
         if result is None:
             return Result(self.session.order is not None)
-        return Result(result, None if result else f"{self._body.part.script.name}: spooler_process returned false")
+        return Result(result, None if result else f"{self._body.part.script.name}: {self._body.why_false}")
 
     def after(self, result: Result) -> Result:
         """Raise ScriptError."""
@@ -87,6 +87,12 @@ class Task:
                     self._call(monitor, "spooler_task_after")
             except ScriptError as error:
                 session.environment.log("warning", error)
+
+    def abandon(self) -> None:
+        """The host stops between two orders. The closing hooks can still finish their files, but no step is left."""
+        self.session.order = None
+        with suppress(OSError, EOFError):
+            self.end()
 
     def _call_closing(self, hook: str) -> None:
         assert self._body

@@ -215,7 +215,15 @@ class Task(Scripted):
 
 
 class OrderQueue(Scripted):
-    """Scripts ask for it to learn whether their job takes orders."""
+    def __init__(self, session: Session, job: JobEntry) -> None:
+        self._session = session
+        self._job = job
+
+    @property
+    def length(self) -> int:
+        chains = self._session.catalog.chains.values()
+        places = ((chain.path, node.state) for chain in chains for node in chain.nodes if node.job == self._job.path)
+        return sum(self._session.count_orders(*place) for place in places)
 
 
 class SchedulerJob(Scripted):
@@ -243,7 +251,7 @@ class SchedulerJob(Scripted):
 
     @property
     def order_queue(self) -> OrderQueue | None:
-        return OrderQueue() if self._entry.takes_orders else None
+        return OrderQueue(self._session, self._entry) if self._entry.takes_orders else None
 
     def start(self, parameters: VariableSet | None = None) -> None:
         if self._entry.takes_orders or not self._entry.flow:

@@ -85,7 +85,7 @@ class Order(Scripted):
     @id.setter
     def id(self, value: object) -> None:
         if self._job:
-            raise ValueError("SCHEDULER-159 an order that is in a job chain keeps its id")
+            raise ValueError("an order that is in a job chain keeps its id")
         self._standing.id = text(value)
 
     @property
@@ -245,6 +245,10 @@ class JobChain(Scripted):
     @property
     def states(self) -> list[str]:
         return [node.state for node in self._chain.nodes]
+
+    @property
+    def order_count(self) -> int:
+        return self._session.count_orders(self._chain.path)
 
     def node(self, state: object) -> "JobChainNode":
         return JobChainNode(self, self._chain.node(text(state)))

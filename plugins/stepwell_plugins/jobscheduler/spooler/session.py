@@ -8,8 +8,10 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
+from stepwell import values
 from stepwell.api.step import Step
 from stepwell.errors import ConfigurationError
+from stepwell.protocol import Glance
 from stepwell.worker import Environment
 from stepwell_plugins.jobscheduler.spec import COMMAND, COMMANDS, Catalog, Command, JobSpec, NodeSpec
 from stepwell_plugins.jobscheduler.spooler.variables import VariableSet
@@ -55,7 +57,7 @@ class Session:
         self.output = ("", "")  # of a shell job
         self.subprocesses: list[Subprocess] = []
         self._globals = VariableSet()
-        self._globals_read: dict[str, str] | None = None
+        self._globals_are_read = False
 
     @property
     def catalog(self) -> Catalog:
@@ -74,18 +76,23 @@ class Session:
         self.error = self.error or error
 
     def global_variables(self) -> VariableSet:
-        """Asked for only when they are used, because steps that share values take turns."""
-        if self._globals_read is None:
-            self._globals_read = self.step.get_shared(_GLOBALS, {}) if self.catalog.variables_change else {}
+        """Read with no lock, as the vendor does: a step that held one would stop all others while it runs."""
+        if not self._globals_are_read:
+            unsaved = self._globals._changes()
             self._globals._load(self.catalog.variables)
-            self._globals._update(self._globals_read)
+            self._globals._update(values.decode(self.environment.glance(Glance("shared", _GLOBALS)).value or b"{}"))
             self._globals._changes()
+            self._globals._update(unsaved)
+            self._globals_are_read = True
         return self._globals
 
     def save_global_variables(self) -> None:
-        stored, self._globals_read = self._globals_read, None
+        self._globals_are_read = False
         if changes := self._globals._changes():
-            self.step.set_shared(_GLOBALS, (self.step.get_shared(_GLOBALS, {}) if stored is None else stored) | changes)
+            self.step.set_shared(_GLOBALS, self.step.get_shared(_GLOBALS, {}) | changes)
+
+    def count_orders(self, flow: str, element: str | None = None) -> int:
+        return int(self.environment.glance(Glance("count", flow, element)).value or 0)
 
     def send(self, flow: str, command: Command) -> None:
         """It takes effect when the step is committed, however the step ends."""
