@@ -10,7 +10,7 @@ from stepwell_plugins.jobscheduler.plans import read_plan
 from stepwell_plugins.jobscheduler.run_time import Holidays, RunTime
 from stepwell_plugins.jobscheduler.spec import Catalog, Command, look_up
 
-_NAMES = ("add_order", "order", "modify_order", "remove_order", "start_job", "modify_job", "commands")
+NAMES = ("add_order", "order", "modify_order", "remove_order", "start_job", "modify_job", "commands")
 _JOB_COMMANDS = one_of("stop", "unstop", "start", "wake")
 
 
@@ -26,8 +26,8 @@ class CommandReader:
 
     def read(self, tag: Tag) -> list[tuple[str, Command]]:
         """Each command with its flow. Raise ConfigurationError."""
-        if tag.name not in _NAMES:
-            tag.fail(f"the command <{tag.name}> is not supported; there are: {', '.join(_NAMES)}")
+        if tag.name not in NAMES:
+            tag.fail(f"the command <{tag.name}> is not supported; there are: {', '.join(NAMES)}")
         if errors := [problem for problem in schema.problems(tag) if not problem.warning]:
             raise ConfigurationError(*errors)
         return list(self._commands(tag))

@@ -1,11 +1,13 @@
 """What a JavaScript job or monitor uses that we lack, and what looks like a bug in it."""
 
+import re
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
 from tree_sitter import Node
 
 from stepwell.errors import Problem, did_you_mean
+from stepwell_plugins.jobscheduler import commands
 from stepwell_plugins.jobscheduler.spec import JOB_HOOKS, MONITOR_HOOKS, Joined, Part
 from stepwell_plugins.jobscheduler.spooler.log import Log
 from stepwell_plugins.jobscheduler.spooler.objects import OrderQueue, SchedulerJob, Spooler, Task
@@ -26,6 +28,7 @@ _OBJECTS: dict[str, type] = {
     "spooler_task.order.job_chain": JobChain,
     "spooler_task.order.job_chain_node": JobChainNode,
 }
+_COMMAND = re.compile(r"""\(\s*["'`]\s*<([\w.]+)[\s/>]""")
 _OF_EVERY_OBJECT = ("toString", "valueOf")
 _DATE_JS = "Date.today comes from date.js: <include> it, or add datejs@0.0.2 under `libraries:` or with --library"
 _LONGEST_WRITTEN_LINE = 500  # a longer one is a minified library's
@@ -46,6 +49,13 @@ def unsupported(part: Part) -> Iterator[Problem]:
     joined, syntax = _read(part)
     for holder, member in syntax.members():
         kind, name = _OBJECTS.get(holder), text_of(member)
+        if (
+            name == "execute_xml"
+            and member.parent
+            and (command := _COMMAND.match(text_of(member.parent.next_sibling)))
+            and command[1] not in commands.NAMES
+        ):
+            yield Problem(joined.place(member.start_point.row + 1), f"the command <{command[1]}> is not supported")
         if kind and not has_member(kind, name) and name not in _OF_EVERY_OBJECT and not syntax.root.has_error:
             advice = did_you_mean(name, (each for each in dir(kind) if has_member(kind, each)), list_all=False)
             yield Problem(joined.place(member.start_point.row + 1), f"{holder}.{name} is not supported{advice}")

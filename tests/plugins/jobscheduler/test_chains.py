@@ -1,4 +1,8 @@
+from datetime import datetime, timedelta
+
 import pytest
+
+from project import wait_until
 
 TRAIL = """function spooler_process() {
     var order = spooler_task.order, params = order.params;
@@ -262,3 +266,20 @@ def test_commands_by_exit_code(live):
     live.chain(name="other")
     added = [job["variables"] for job in live.process({"code": 0}, {"code": 1}, {"code": 3}) if job["flow"] == "other"]
     assert {each["code"]: each["by"] for each in added} == {"0": "success", "1": "error", "3": "3 4"}
+
+
+def test_a_job_without_orders_waits_between_calls_and_ends_with_its_period(live):
+    script = "function spooler_process() { spooler_task.delay_spooler_process = '00:20'; return true }"
+    live.job("first", script, extra='<run_time begin="08:00" end="08:50" once="yes"/>', attributes="")
+    steps = live.simulate()
+    assert (times(steps), steps[-1]["outcome"]) == (["08:00:00", "08:20:00", "08:40:00", "09:00:00"], "success")
+
+
+def test_a_start_happens_once_though_the_host_is_killed(live):
+    live.single(TRAIL)
+    soon = datetime.now() + timedelta(seconds=2)
+    live.order("chain,o", f'<run_time><at at="{soon:%Y-%m-%d %H:%M:%S}"/></run_time>')
+    live.run()
+    with live.project.host("live"):
+        wait_until(lambda: [job for job in live.project.jobs("live") if job["status"] == "done"])
+    assert ends(live.run()) == [("success", "done", "first")]

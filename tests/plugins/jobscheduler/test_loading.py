@@ -154,9 +154,9 @@ def test_the_sample_monitor_and_its_rewrite_agree(project):
 
 
 def test_a_job_that_no_chain_has_is_still_looked_at(live):
-    live.job("idle", "function spooler_process() {\n var total = 0;\n totl = 1; spooler.terminate() }")
+    live.job("idle", "function spooler_process() {\n var total = 0;\n totl = 1; spooler.execute_xml('<show_state/>') }")
     assert [each.partition("idle.job.xml:")[2][:26] for each in loaded(live)[1][:3]] == [
         "1: warning: no job chain h",
-        "3: spooler.terminate is no",
+        "3: the command <show_state",
         "3: warning: 'totl' is assi",
     ]

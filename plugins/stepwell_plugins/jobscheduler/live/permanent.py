@@ -55,6 +55,7 @@ class PermanentOrder(Starts):
                 self._note_end(port.now())
             if port.database.held(port.flow.name, port.element.name):
                 await port.commit(lambda changes: self._release(changes, port))
+                port.wake()  # one that has brought a file goes by that file's name
             else:
                 again = await super().poll(port)
                 if not self._is_under_way(port):
@@ -72,7 +73,7 @@ class PermanentOrder(Starts):
         port.wake()
 
     def left(self, jobs: list[JobRecord], port: "Port") -> None:
-        if self._was_under_way:
+        if self._was_under_way and any(job.name == self._id.encode() for job in jobs):
             port.wake()
 
     def _release(self, changes: Transaction, port: "Port") -> None:
