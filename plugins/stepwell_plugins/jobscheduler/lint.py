@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from stepwell.errors import Problem, did_you_mean
 from stepwell_plugins.jobscheduler import commands
-from stepwell_plugins.jobscheduler.spec import JOB_HOOKS, MONITOR_HOOKS, Joined, Part
+from stepwell_plugins.jobscheduler.spec import JOB_HOOKS, MONITOR_HOOKS, NEEDS_DATE_JS, Joined, Part
 from stepwell_plugins.jobscheduler.spooler.log import Log
 from stepwell_plugins.jobscheduler.spooler.objects import OrderQueue, SchedulerJob, Spooler, Task
 from stepwell_plugins.jobscheduler.spooler.order import JobChain, JobChainNode, Order
@@ -30,7 +30,6 @@ _OBJECTS: dict[str, type] = {
 }
 _COMMAND = re.compile(r"""\(\s*["'`]\s*<([\w.]+)[\s/>]""")
 _OF_EVERY_OBJECT = ("toString", "valueOf")
-_DATE_JS = "Date.today comes from date.js: <include> it, or add datejs@0.0.2 under `libraries:` or with --library"
 _LONGEST_WRITTEN_LINE = 500  # a longer one is a minified library's
 
 
@@ -90,7 +89,7 @@ def _lacking(syntax: Syntax, part: Part, has_libraries: bool) -> Iterator[tuple[
     members = [(holder, member) for holder, member in syntax.members() if text_of(member) == "today"]
     is_defined = any(member.parent and text_of(member.parent.next_sibling) == "=" for _, member in members)
     if not (has_libraries or is_defined):
-        yield from [(member, _DATE_JS) for holder, member in members if holder == "Date"][:1]
+        yield from [(member, NEEDS_DATE_JS) for holder, member in members if holder == "Date"][:1]
     for holder, member in syntax.members():
         if holder == "spooler_log" and text_of(member).removeprefix("set_").startswith("mail"):
             yield member, "Stepwell sends no mail; report failures with a node on the error state"

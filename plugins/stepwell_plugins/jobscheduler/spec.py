@@ -18,6 +18,7 @@ JOB_HOOKS = tuple(f"spooler_{name}" for name in ("init", "open", "process", "clo
 MONITOR_HOOKS = tuple(f"spooler_{name}" for name in ("task_before", "process_before", "process_after", "task_after"))
 CLOSING_HOOKS = {"spooler_close", "spooler_on_success", "spooler_on_error", "spooler_exit", "spooler_task_after"}
 LOG_LEVELS = {"error": 2, "warn": 1, "info": 0, "debug": -1} | {f"debug{depth}": -depth for depth in range(1, 10)}
+NEEDS_DATE_JS = "Date.today comes from date.js: <include> it, or add datejs@0.0.2 under `libraries:` or with --library"
 
 ENTRANCE = "(start)"  # the elements that every flow has besides its nodes
 COMMANDS = "(commands)"

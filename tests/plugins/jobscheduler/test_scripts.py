@@ -270,3 +270,8 @@ def test_a_long_shell_job_does_not_hold_up_the_global_variables(live, tmp_path):
     live.chain(*(f'state="{job}" job="{job}"' for job in ("wait", "set", "go")), name="second")
     live.submit(flow="second")
     assert [job["element"] for job in live.process()] == ["success", "success"]
+
+
+def test_a_missing_date_js_is_named(project):
+    project.write("m.js", "function spooler_process_before() { return Date.today().is().monday() }")
+    assert "datejs@0.0.2" in project.attempt("m.js")["error"]

@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 
@@ -13,6 +14,8 @@ from stepwell_plugins.jobscheduler.builtin.files import FileJob
 from stepwell_plugins.jobscheduler.builtin.parameters import with_dates
 from stepwell_plugins.jobscheduler.patterns import compiled
 from stepwell_plugins.jobscheduler.spec import FILE_PATH
+
+Rename = Callable[[str, str], None]
 
 
 class _Changing(FileJob):
@@ -47,7 +50,11 @@ class RemoveFile(_Changing):
 
 class CopyFile(_Changing):
     def transfer(self, source: str, target: str) -> None:
-        _copy(source, target)
+        _copy(source, target, self._rename)
+
+    @property
+    def _rename(self) -> Rename:
+        return os.replace if self.parameters.flag("overwrite", True) else durable.rename_new
 
     def change(self) -> list[str]:
         targets: dict[str, str] = {}
@@ -107,7 +114,7 @@ class CopyFile(_Changing):
 class RenameFile(CopyFile):
     def transfer(self, source: str, target: str) -> None:
         self.reachable(os.path.dirname(source), writing=True)
-        _move(source, target)
+        _move(source, target, self._rename)
 
 
 class Sink(FileJob):
@@ -125,7 +132,7 @@ class Sink(FileJob):
                 os.remove(path)
             elif (target := os.path.join(folder, os.path.basename(path))) != path:
                 self._set_aside(target)
-                _move(path, target)
+                _move(path, target, durable.rename_new)
         except (OSError, ValueError) as error:
             raise ScriptError(f"{self.part.script.name}: {error}") from None
         return True
@@ -140,24 +147,24 @@ class Sink(FileJob):
                 return
 
 
-def _copy(source: str, target: str) -> None:
+def _copy(source: str, target: str, rename: Rename) -> None:
     staged = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.part")
     try:
         durable.copy_file(os.path.realpath(source), staged)
         durable.sync([staged])
-        os.replace(staged, target)
+        rename(staged, target)
     finally:
         with suppress(FileNotFoundError):
             os.remove(staged)
     durable.sync([os.path.dirname(target)])
 
 
-def _move(source: str, target: str) -> None:
+def _move(source: str, target: str, rename: Rename) -> None:
     try:
-        os.replace(source, target)
+        rename(source, target)
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
-        _copy(source, target)
+        _copy(source, target, rename)
         os.remove(source)
     durable.sync([os.path.dirname(target)])

@@ -9,7 +9,7 @@ from stepwell.worker import Environment
 from stepwell_plugins.javascript.context import Context
 from stepwell_plugins.javascript.proxies import UNDEFINED
 from stepwell_plugins.jobscheduler.running.code import Code
-from stepwell_plugins.jobscheduler.spec import JOB_HOOKS, MONITOR_HOOKS, Joined, Part
+from stepwell_plugins.jobscheduler.spec import JOB_HOOKS, MONITOR_HOOKS, NEEDS_DATE_JS, Joined, Part
 from stepwell_plugins.jobscheduler.spooler.objects import globals_of
 from stepwell_plugins.jobscheduler.spooler.session import Session
 from stepwell_plugins.jobscheduler.spooler.views import Manner, view_of
@@ -101,4 +101,6 @@ class JavaScriptCode(Code):
             yield
         except ScriptError as error:
             message = re.sub(rf"^{_JOINED}:(\d+)", lambda at: str(self._own.place(int(at[1]))), str(error))
+            if "not a function" in message and "Date.today(" in self._source.text and not self._libraries:
+                message += f"; {NEEDS_DATE_JS}"
             raise ScriptError(message) from None
