@@ -1,12 +1,15 @@
 """Where the `stepwell` command starts."""
 
 import gc
+import os
 import sys
 
 WORKER_ENTRY = "stepwell.worker.main:serve"
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":  # host and workers must agree on the names of files
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     gc.disable()  # importing makes many objects and no garbage
     if sys.argv[1:2] in (["try"], ["run"], ["calendar"], ["check"], ["simulate"]):
         from stepwell_sandbox.spawn import spawn_ahead

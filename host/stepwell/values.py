@@ -10,7 +10,7 @@ from stepwell.protocol import MAX_VALUE_DEPTH, MAX_VARIABLES_BYTES
 
 Json: TypeAlias = Any
 
-_EXACT_WHOLE_NUMBERS = 2**53
+_SPELT_WHOLE_BELOW = 1e21  # by JavaScript
 encode = msgspec.json.Encoder().encode
 decode = msgspec.json.Decoder().decode
 decode_object = msgspec.json.Decoder(dict[str, Any]).decode
@@ -29,7 +29,7 @@ def plain(value: object, depth: int = 0) -> Json:
     if isinstance(value, float):
         if not math.isfinite(value):
             raise ValueError(f"JSON has no number {value}")
-        return int(value) if value.is_integer() and abs(value) <= _EXACT_WHOLE_NUMBERS else float(value)
+        return int(value) if value.is_integer() and abs(value) < _SPELT_WHOLE_BELOW else float(value)
     if depth >= MAX_VALUE_DEPTH:
         raise ValueError(f"the value is nested more than {MAX_VALUE_DEPTH} deep")
     if isinstance(value, list | tuple):

@@ -33,7 +33,9 @@ class Sent:
 class Workspace:
     def __init__(self, setup: Setup) -> None:
         self.temporary = os.path.join(setup.scratch, "tmp")
-        self.lasting = os.path.join(setup.scratch, "home")  # for a runtime's own files; it is not cleared after a step
+        self.lasting = os.path.join(
+            setup.scratch, "lasting"
+        )  # for a runtime's own files; it is not cleared after a step
         self._workdir = setup.workdir or self.temporary
         self.refusals = Refusals(setup)
         self._outputs = os.path.join(setup.scratch, "out")

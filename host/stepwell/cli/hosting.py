@@ -42,11 +42,13 @@ def host(engine: Engine, until_idle: bool) -> None:
     """Run until it is done or told to stop by a signal."""
 
     def stop() -> None:
-        complain("stopping once the running steps have ended; ask again to stop them too")
         engine.stop()
+        with suppress(OSError):  # the terminal may be gone
+            complain("stopping once the running steps have ended; ask again to stop them too")
 
     async def serve() -> None:
-        for number in (signal.SIGINT, signal.SIGTERM):
+        hang_up = () if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else (signal.SIGHUP,)  # as under nohup
+        for number in (signal.SIGINT, signal.SIGTERM, *hang_up):
             asyncio.get_running_loop().add_signal_handler(number, stop)
         await engine.run(until_idle)
 

@@ -74,6 +74,8 @@ class BatchRun:
         keeps_worker = any(
             each.result.extras and (each.result.extras.halt or each.result.extras.tidies) for each in reports
         )
+        keeps_worker |= lane.keeps_order and bool(self._reads)  # the step may yet have to run again
+        self._keep_only(IDLE)  # those that did not get their turn go back first, or later jobs would overtake them
         if not keeps_worker:
             lane.release(worker, reusable)
 

@@ -180,7 +180,7 @@ class Settlement:
             if job and ledger.is_superseded(job):
                 continue
             if report.reads and not self._still_holds(changes.database, report):
-                if not lane.reaches_outside:
+                if lane.reruns:
                     lane.run_again(changes, job)
                     continue
                 self._interrupt(report, "a held job that it sent was changed while it ran")

@@ -44,7 +44,7 @@ class Worker(ABC):
     def send(self, message: Batch | Answer | Tidy) -> None: ...
 
     @abstractmethod
-    async def receive(self) -> Ready | Results | Query | Tidy:
+    async def receive(self) -> Ready | Results | Query | Glance | Tidy:
         """Raise ProcessEnded if the worker is gone."""
 
     @abstractmethod
@@ -74,8 +74,8 @@ class LocalWorker(Worker):
         self, roster: Roster, state: StateFolder, state_id: str, overrides: Overrides, clock_shift: float
     ) -> None:
         super().__init__(roster, state)
-        temporary, home = (os.path.join(self.scratch, name) for name in ("tmp", "home"))
-        folders = (temporary, home, self.outputs)
+        temporary, home = (os.path.join(self.scratch, name) for name in ("tmp", "lasting"))
+        folders = (temporary, _, self.outputs)
         for folder in folders:
             os.makedirs(folder)
         payloads = durable.ensure_folder(state.payloads(roster.flow.name))
@@ -102,7 +102,7 @@ class LocalWorker(Worker):
             grants | roster.needs | Grants(read=(payloads,)), roster.work.limits, folders, overrides.confined
         )
         environment = {
-            "HOME": home,
+            "HOME": temporary,
             "TMPDIR": temporary,
             **_time_zone_variables(roster.flow.timezone),
             **roster.work.env,

@@ -29,7 +29,7 @@ def load_project(path: Path, plugins: Plugins, overrides: "Overrides | None" = N
 
 class NativeLoader(Loader):
     def accepts(self, path: Path) -> bool:
-        return bool(_flow_files(path))
+        return bool(_flows_at(path))
 
     def load(self, path: Path, plugins: Plugins, overrides: "Overrides") -> "Project":
         from stepwell.flow.model import Project
@@ -37,7 +37,7 @@ class NativeLoader(Loader):
 
         flows: dict[str, Flow] = {}
         problems: list[Problem] = []
-        for file in _flow_files(path):
+        for file in _flows_at(path):
             try:
                 flow = read_flow(file, plugins)
             except ConfigurationError as error:
@@ -48,13 +48,13 @@ class NativeLoader(Loader):
         return Project(tuple(flows.values()), tuple(problems))
 
 
-def _flow_files(path: Path) -> list[Path]:
+def _flows_at(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path] if path.suffix.lower() in (".yaml", ".yml") else []
-    return _files_in(path) or [file for folder in sorted(path.glob("[!.]*/")) for file in _files_in(folder)]
+    return flow_files(path) or [file for folder in sorted(path.glob("[!.]*/")) for file in flow_files(folder)]
 
 
-def _files_in(folder: Path) -> list[Path]:
+def flow_files(folder: Path) -> list[Path]:
     return sorted(file for file in folder.glob("[Ff][Ll][Oo][Ww].*") if file.name.lower() in _NAMES)
 
 

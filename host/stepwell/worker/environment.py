@@ -3,6 +3,7 @@ import sys
 import time
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import quote, quote_plus
 
 from stepwell import values
 from stepwell.api.logger import Logger
@@ -93,8 +94,20 @@ class Environment:
         return f"out of memory: the limit is {self.setup.memory >> 20} MiB, and `memory:` sets it"
 
     def hide(self, secret: str, for_step: bool = False) -> None:
-        """Mask this text from now on, or until the next step: as it is, as JSON spells it, and line by line."""
-        forms = set(filter(str.strip, (secret, values.encode(secret).decode()[1:-1], *secret.splitlines())))
+        """Mask this text from now on, or until the next step: as it is, escaped, and line by line."""
+        forms = set(
+            filter(
+                str.strip,
+                (
+                    secret,
+                    values.encode(secret).decode()[1:-1],
+                    repr(secret)[1:-1],
+                    quote(secret, safe=""),
+                    quote_plus(secret),
+                    *secret.splitlines(),
+                ),
+            )
+        )
         if not for_step:
             self._always_masked = _longest_first({*self._always_masked, *forms})
         self._masked = _longest_first({*self._masked, *forms})

@@ -132,6 +132,7 @@ class Intake(Behaviour):
         self._settling.seconds = (
             (REMOTE_SETTLE if is_remote else LOCAL_SETTLE) if self._settle is None else self._settle
         )
+        self._settling.silence = REMOTE_SETTLE if self._settle is None else 0.0
         self._taken = port.marks(_TAKEN)
         pause = _REMOTE_RESCAN if is_remote else _LOCAL_RESCAN
         try:

@@ -35,7 +35,9 @@ class Settling:
 
     def __init__(self, writers: Writers) -> None:
         self.seconds = 0.0
+        self.silence = 0.0
         self.is_remote = False
+        self._listening_since = time.time()
         self.foreign_folders: dict[str, list[str]] = {}  # in which only close events can show a writer
         self._writers = writers
         self._unchanged: dict[str, tuple[str, float]] = {}  # the fingerprint, and since when
@@ -107,8 +109,11 @@ class Settling:
         return since + self.seconds
 
     def has_writer(self, item: Item) -> bool:
-        for path, _ in item.files:
+        for path, status in item.files:
             leased = None if self.is_remote else durable.has_writer(path)
             if self._writers.is_open(path) if leased is None else leased:
+                return True
+            # Whoever opened it before we listened has left no event, so only a long silence can tell.
+            if leased is None and time.time() - self.silence < status.st_ctime < self._listening_since:
                 return True
         return False

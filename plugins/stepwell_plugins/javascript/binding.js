@@ -3,6 +3,7 @@
   "use strict";
   const callPython = globalThis.call_python;
   const HANDLE = Symbol("handle");
+  const BIGINT = "\0bigint"; // see numbers.py
   const RealDate = Date;
   const globalEval = eval;
   const { isArray } = Array;
@@ -15,7 +16,14 @@
   // A result comes wrapped in a list, and an error as bare text.
   function unwrap(reply) {
     if (typeof reply === "string") throw new Error(reply);
-    return reply[0];
+    return reply[1] ? withBigInts(reply[0]) : reply[0];
+  }
+
+  function withBigInts(value) {
+    if (typeof value !== "object" || value === null) return value;
+    if (BIGINT in value) return BigInt(value[BIGINT]);
+    for (const key of Object.keys(value)) value[key] = withBigInts(value[key]);
+    return value;
   }
 
   // JSON.stringify alone would quietly turn NaN into null, and a Map into {}.
@@ -27,6 +35,7 @@
       if (Number.isFinite(value)) return value;
       throw new TypeError(`JSON has no number ${value}`);
     }
+    if (type === "bigint") return { [BIGINT]: String(value) };
     if (type !== "object") throw new TypeError(`a ${type} is not a JSON value`);
     if (depth > description.deepest) throw new TypeError(`the value is nested more than ${description.deepest} deep`);
     if (HANDLE in value) throw new TypeError(`a ${value.constructor.name} is not a JSON value`);

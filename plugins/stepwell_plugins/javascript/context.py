@@ -15,6 +15,7 @@ from stepwell.api.description import CLASSES, camel_case, members
 from stepwell.errors import ScriptError
 from stepwell.protocol import MAX_VALUE_DEPTH, Source
 from stepwell.worker import Environment
+from stepwell_plugins.javascript import numbers
 from stepwell_plugins.javascript.proxies import Proxies
 from stepwell_plugins.javascript.standby import Standby
 
@@ -104,7 +105,7 @@ class Context:
     def _call_python(self, name: bytes, arguments: bytes) -> bytes:
         try:
             if name.isdigit():
-                return values.encode([self.bridge.call(int(name), values.decode(arguments))])
+                return numbers.encode_reply(self.bridge.call(int(name), numbers.decode(arguments)))
             return values.encode([self.functions[name.decode()](*values.decode(arguments))])
         except MemoryError:
             return values.encode(self._environment.out_of_memory())

@@ -1,7 +1,7 @@
 import os
 from contextlib import suppress
 
-from stepwell import names
+from stepwell import names, values
 from stepwell.api.job.state import JobState, PayloadFacts
 from stepwell.files.trees import walk_files
 
@@ -85,6 +85,7 @@ class Payload(JobState):
     def write_text(self, text: str, encoding: str | None = None) -> None:
         """Replace the payload's content."""
         self._require_live()
+        values.text(text, "a file's content").encode(encoding or "utf-8")  # fail before the payload is touched
         self._step.write_text(self._step._workspace.private_copy(self._require_payload(), False), text, encoding)
 
     def create_path_with_name(self, name: str, create_folder: bool = False) -> str:

@@ -52,7 +52,7 @@ class TicketInfo(JobState):
     @priority.setter
     def priority(self, priority: float) -> None:
         self._require_live()
-        self._priority = math.floor(max(-MAX_PRIORITY, min(priority, MAX_PRIORITY)) + 0.5)
+        self._priority = math.floor(max(-MAX_PRIORITY, min(values.plain(priority), MAX_PRIORITY)) + 0.5)
 
     @property
     def arrival_stamp(self) -> int:
