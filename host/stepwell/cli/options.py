@@ -32,12 +32,12 @@ def project_path(command: Command) -> Command:
     @click.option("--state", type=click.Path(file_okay=False), help="The state folder. [default: .stepwell in PATH]")
     @wraps(command)
     def with_state(path: Path, state: str | None, **others: Any) -> None:
-        command(path=path, state=StateFolder(state or _usual_state(path)), **others)
+        command(path=path, state=StateFolder(state or usual_state(path)), **others)
 
     return with_state
 
 
-def _usual_state(path: Path) -> Path:
+def usual_state(path: Path) -> Path:
     """A flow in a folder of flows has its jobs in that folder's state, where their host looks for them."""
     folder = (path if path.is_dir() else path.parent).resolve()
     own, common = folder / ".stepwell", folder.parent / ".stepwell"

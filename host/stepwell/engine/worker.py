@@ -74,8 +74,8 @@ class LocalWorker(Worker):
         self, roster: Roster, state: StateFolder, state_id: str, overrides: Overrides, clock_shift: float
     ) -> None:
         super().__init__(roster, state)
-        temporary, home = (os.path.join(self.scratch, name) for name in ("tmp", "lasting"))
-        folders = (temporary, _, self.outputs)
+        temporary, lasting = (os.path.join(self.scratch, name) for name in ("tmp", "lasting"))
+        folders = (temporary, lasting, self.outputs)
         for folder in folders:
             os.makedirs(folder)
         payloads = durable.ensure_folder(state.payloads(roster.flow.name))
