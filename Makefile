@@ -16,7 +16,9 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
-	$(BIN)/python tests/benchmarks/backlog.py
+	$(BIN)/pip install --quiet --editable '.[bench]'
+	! command -v npm >/dev/null || npm install --silent --prefix .venv node-red@4
+	$(BIN)/python tests/benchmarks/compare.py $(PARTS)
 
 install: .venv/installed
 
