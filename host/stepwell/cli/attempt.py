@@ -151,7 +151,7 @@ class _Attempt:
 
     def _replay(self, path: Path, job_id: int, database: Database) -> Flow:
         project = load_project(path, plugins(), self.overrides)
-        state = StateFolder(self.state or (path if path.is_dir() else path.parent) / ".stepwell")
+        state = StateFolder(self.state or options.usual_state(path))
         with options.existing_database(state) as original:
             job = Operations(original).job(job_id)
             if job.status in ("done", "running"):
