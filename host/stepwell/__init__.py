@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from stepwell.api.job import Job
     from stepwell.api.step import Step
+    from stepwell.client import Client
     from stepwell.hookspecs import hookimpl
 
-__all__ = ["Job", "Step", "hookimpl"]
+__all__ = ["Client", "Job", "Step", "hookimpl"]
 
-_HOMES = {"Job": "stepwell.api.job", "Step": "stepwell.api.step", "hookimpl": "stepwell.hookspecs"}
+_HOMES = {"Client": "stepwell.client", "Job": "stepwell.api.job", "Step": "stepwell.api.step", "hookimpl": "stepwell.hookspecs"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,66 +1,100 @@
-"""Commands that change jobs and elements: `retry`, `cancel` and `resume`."""
+"""Commands that change jobs and elements: `retry`, `cancel`, `pause` and `resume`."""
 
-from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 import click
 
-from stepwell.cli import options, output
+from stepwell import operations
+from stepwell.cli import filters, options, output
 from stepwell.cli.submit import choose_flow
-from stepwell.errors import StepwellError, did_you_mean
-from stepwell.operations import Operations, describe
-from stepwell.protocol import JobRecord
+from stepwell.operations import Action, Operations, describe
+from stepwell.store.database import Database
 from stepwell.store.folder import StateFolder
+from stepwell.store.search import Selection
 
-_job_ids = click.argument("job_ids", metavar="ID...", type=options.JOB_ID, nargs=-1, required=True)
-
-
-@click.command()
-@options.project_path
-@_job_ids
-@options.as_json
-def retry(path: Path, state: StateFolder, job_ids: tuple[int, ...], as_json: bool) -> None:
-    """Run failed, held or delayed jobs now, at the element where they are."""
-    _apply(Operations.retry, "queued again", state, job_ids, as_json)
+_job_ids = click.argument("ids", metavar="[ID]...", type=options.JOB_ID, nargs=-1)
+_flow = click.option("--flow", "flow_name", metavar="NAME", help="Which flow, if PATH holds several.")
+_DONE = {"waiting": "queued again", "failed": "cancelled", "done": "given up"}
 
 
 @click.command()
 @options.project_path
 @_job_ids
+@filters.selection
+@click.option("--at", metavar="ELEMENT", help="Move them here first. This also frees jobs at a removed element.")
 @options.as_json
-def cancel(path: Path, state: StateFolder, job_ids: tuple[int, ...], as_json: bool) -> None:
-    """Take jobs out of their flow, and stop their running steps.
+def retry(
+    path: Path, state: StateFolder, ids: tuple[int, ...], selection: Selection, at: str | None, as_json: bool
+) -> None:
+    """Run failed, held or delayed jobs now, at the element where they are. Name them, or choose them by filters."""
+    action: Action = operations.retry
+    if at:
+        action = operations.retry_at({flow.name: flow for flow in options.usable_project(path).flows}, at)
+    _apply(action, state, ids, selection, as_json)
+
+
+@click.command()
+@options.project_path
+@_job_ids
+@filters.selection
+@options.as_json
+def cancel(path: Path, state: StateFolder, ids: tuple[int, ...], selection: Selection, as_json: bool) -> None:
+    """Take jobs out of their flow, and stop their running steps. Name them, or choose them by filters.
 
     A cancelled job counts as failed: it keeps its payload, and can be retried.
+
+    With --status failed, failed jobs are given up: they count as done, and will be pruned with their files.
     """
-    _apply(Operations.cancel, "cancelled", state, job_ids, as_json)
+    action = operations.cancelling(selection.status)
+    _apply(action, state, ids, Selection() if ids and selection == Selection(status="failed") else selection, as_json)
 
 
-def _apply(
-    action: Callable[[Operations, int], JobRecord], done: str, state: StateFolder, ids: tuple[int, ...], as_json: bool
-) -> None:
+def _apply(action: Action, state: StateFolder, ids: tuple[int, ...], selection: Selection, as_json: bool) -> None:
+    if bool(ids) == any(selection):
+        raise click.UsageError("give either the ids of jobs, or filters such as --status failed")
     with options.existing_database(state) as database:
-        for job_id in ids:
-            job = action(Operations(database), job_id)
+        operator, count = Operations(database), 0
+        for job in operator.apply(action, ids) if ids else operator.apply_to_matching(action, selection):
+            count += 1
             if as_json:
                 output.emit(describe(job))
-            else:
-                click.echo(f"{output.title(job)}: {done} at {output.one_line(job.element)}")
+            elif ids:
+                click.echo(f"{output.title(job)}: {_DONE[job.status]} at {output.one_line(job.element)}")
+    if not (as_json or ids):
+        click.echo(f"{output.counted(count, 'job')} {_DONE[job.status] if count else 'changed'}")
+    if count and job.status == "done":
+        output.complain("a job that is given up will be pruned with its files; until then it can be retried")
 
 
 @click.command()
 @options.project_path
-@click.argument("element")
-@click.option("--flow", "flow_name", metavar="NAME", help="Which flow, if PATH holds several.")
+@click.argument("element", required=False)
+@_flow
 @options.as_json
-def resume(path: Path, state: StateFolder, element: str, flow_name: str | None, as_json: bool) -> None:
-    """Let an element go on that a script has halted, or that waits for a share which is gone for good."""
+def pause(path: Path, state: StateFolder, element: str | None, flow_name: str | None, as_json: bool) -> None:
+    """Let an element, or a whole flow, start nothing new until `resume`. Running steps finish."""
     flow = choose_flow(options.usable_project(path), flow_name)
-    if element not in flow.elements:
-        raise StepwellError(f"there is no element '{element}'{did_you_mean(element, flow.elements)}")
-    with options.existing_database(state) as database:
-        was_halted = Operations(database).resume(flow, element)
+    with closing(Database(state)) as database:
+        paused = Operations(database).pause(flow, element)
     if as_json:
-        output.emit({"flow": flow.name, "element": element, "was_halted": was_halted})
+        output.emit({"flow": flow.name, "elements": paused})
     else:
-        click.echo(f"{output.one_line(element)} {'goes on' if was_halted else 'was not halted'}")
+        click.echo(output.one_line(f"{element or flow.name} is {'paused' if paused else 'stopped already'}"))
+
+
+@click.command()
+@options.project_path
+@click.argument("element", required=False)
+@_flow
+@options.as_json
+def resume(path: Path, state: StateFolder, element: str | None, flow_name: str | None, as_json: bool) -> None:
+    """End a pause. An ELEMENT also goes on if a script has halted it, or it waits for a share that is gone for good."""
+    flow = choose_flow(options.usable_project(path), flow_name)
+    with options.existing_database(state) as database:
+        resumed = Operations(database).resume(flow, element)
+    if as_json:
+        output.emit({"flow": flow.name, "element": element, "elements": resumed, "was_halted": bool(resumed)})
+    else:
+        before = "was not halted" if element else "was not paused"
+        click.echo(output.one_line(f"{element or flow.name} {'goes on' if resumed else before}"))

@@ -1,3 +1,5 @@
+import math
+import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -8,8 +10,9 @@ import click
 from stepwell import values
 from stepwell.cli import options, output
 from stepwell.errors import ConfigurationError, Place, Problem, StepwellError, did_you_mean
+from stepwell.flow import units
 from stepwell.flow.model import Flow, Project
-from stepwell.operations import NewJob, Operations
+from stepwell.operations import NewJob, Operations, describe, flow_named
 from stepwell.protocol import MAX_PRIORITY, MAX_VARIABLES_BYTES
 from stepwell.store.database import Database
 from stepwell.store.folder import StateFolder
@@ -25,6 +28,8 @@ from stepwell.store.folder import StateFolder
 @click.option(
     "--priority", type=click.IntRange(-MAX_PRIORITY, MAX_PRIORITY), default=0, metavar="N", help="Higher goes first."
 )
+@click.option("--wait", is_flag=True, help="Wait for the end. Exit with 0 if all succeed, and 1 if any fails.")
+@click.option("--timeout", type=units.seconds, metavar="DURATION", help="With --wait, exit with 3 after this long.")
 @options.as_json
 def submit(
     path: Path,
@@ -35,6 +40,8 @@ def submit(
     variables: dict[str, Any],
     jsonl: IO[bytes] | None,
     priority: int,
+    wait: bool,
+    timeout: float | None,
     as_json: bool,
 ) -> None:
     """Add a job for each of FILES, which are copied, at the flow's first element. The host need not be running.
@@ -43,6 +50,8 @@ def submit(
     """
     if files and jsonl:
         raise click.UsageError("give FILES or --jsonl, not both")
+    if timeout is not None and not wait:
+        raise click.UsageError("--timeout goes with --wait")
     project = options.usable_project(path)
     flow = _flow_with_order(project, flow_name, order) if order else choose_flow(project, flow_name)
     if jsonl:
@@ -54,14 +63,34 @@ def submit(
             progress.add_task("submitting")
         with database.explaining_errors():
             ids = Operations(database).submit(flow, jobs, flow.orders[order] if order else None)
+    what = f"job {ids[0]}" if len(ids) == 1 else f"{len(ids):,} jobs" + (f" ({ids[0]} to {ids[-1]})" if ids else "")
+    said = output.one_line(f"submitted {what} to {flow.name}" + ("" if state.ring() else "; no host is running yet"))
+    if wait:
+        output.complain(said)
+        with options.existing_database(state) as database:
+            raise SystemExit(_await(Operations(database), ids, math.inf if timeout is None else timeout, as_json))
     if as_json:
         for job_id in ids:
             output.emit({"id": job_id})
-        return
-    what = f"job {ids[0]}" if len(ids) == 1 else f"{len(ids):,} jobs" + (f" ({ids[0]} to {ids[-1]})" if ids else "")
-    click.echo(
-        output.one_line(f"submitted {what} to {flow.name}" + ("" if state.ring() else "; no host is running yet"))
-    )
+    else:
+        click.echo(said)
+
+
+def _await(operations: Operations, ids: range, timeout: float, as_json: bool) -> int:
+    """Return the exit status."""
+    started, endings = time.monotonic(), set()
+    for job_id in ids:
+        while not (ending := operations.ending(job_id)) and (waited := time.monotonic() - started) < timeout:
+            time.sleep(min(0.005 + waited / 10, 0.25))
+        endings.add(ending)
+        job = operations.job(job_id)
+        if as_json:
+            output.emit(describe(job) | {"outcome": ending})
+        else:
+            how = output.coloured(ending) if ending else "has not ended"
+            why = f": {output.indented(job.error, 2)}" if job.error else ""
+            click.echo(f"{output.title(job)}: {how} at {output.one_line(job.element)}{why}")
+    return 3 if None in endings else int("failed" in endings)
 
 
 def choose_flow(project: Project, name: str | None) -> Flow:
@@ -70,9 +99,7 @@ def choose_flow(project: Project, name: str | None) -> Flow:
         return project.flows[0]
     if name is None:
         raise StepwellError(f"choose a flow with --flow: {', '.join(flows)}")
-    if name not in flows:
-        raise StepwellError(f"there is no usable flow '{name}'{did_you_mean(name, flows)}")
-    return flows[name]
+    return flow_named(flows, name)
 
 
 def _flow_with_order(project: Project, name: str | None, order: str) -> Flow:
@@ -90,8 +117,8 @@ def _lines(file: IO[bytes], common: dict[str, Any]) -> Iterator[bytes]:
                 raise ValueError(f"the line is longer than {MAX_VARIABLES_BYTES >> 20} MiB")
             if text := line.decode("utf-8-sig").strip():
                 if not isinstance(variables := values.parse(text), dict):
-                    raise ValueError('expected an object of variables, like {"n": 1}')
+                    raise ValueError("this is no object")
                 yield values.pack(common | variables)
         except ValueError as error:
-            cause = "the file is not UTF-8; save it as that" if isinstance(error, UnicodeError) else str(error)
+            cause = "the file is not UTF-8; save it as that" if isinstance(error, UnicodeError) else f'{error}; each line must be one JSON object, like {{"n": 1}}'
             raise ConfigurationError(Problem(Place(file.name, number), f"{cause}; nothing was submitted")) from None
