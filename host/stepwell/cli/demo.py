@@ -1,5 +1,5 @@
 import shutil
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import datetime
 from importlib.resources import files
@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo
 import click
 
 from stepwell import names, scripts
-from stepwell.cli import options, output, plugins
+from stepwell.cli import options, output, plugins, showroom
 from stepwell.cli.hosting import Unconfinable, host, throwaway_folder
 from stepwell.clock import Clock
-from stepwell.engine.engine import Engine
+from stepwell.engine.engine import Engine, Service
 from stepwell.errors import ConfigurationError
 from stepwell.flow.model import Behaviour, Flow, Overrides, ScriptWork
 from stepwell.operations import describe
@@ -24,38 +24,44 @@ _A_WORKING_DAY = datetime(2027, 3, 1, 9, tzinfo=ZoneInfo("Europe/Berlin"))
 
 
 @click.command()
+@click.option("--console", is_flag=True, help="Keep invoices coming, and watch them in the web console.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="The console's port. [default: a free one]")
 @options.as_json
-def demo(as_json: bool) -> None:
+def demo(console: bool, port: int, as_json: bool) -> None:
     """Run the bundled sample in a temporary folder, and show what happened."""
     with throwaway_folder(Grants()) as temporary:
         folder = Path(temporary, "invoices")
         shutil.copytree(str(files("stepwell") / "demo"), folder, ignore=shutil.ignore_patterns(".*", "__pycache__"))
         shutil.copytree(folder / "examples", folder / "in", dirs_exist_ok=True)
-        with closing(Database(StateFolder(folder / ".stepwell"))) as database:
+        with closing(Database(StateFolder(folder / ".stepwell"))) as database, ExitStack() as stack:
             if not as_json:
                 click.echo(
                     "Invoices are dropped into a folder, checked in Python, gated by a JavaScript date monitor\n"
                     f"and stamped in Java. The clock is set to {_A_WORKING_DAY:%A, %d %B %Y}.\n"
                 )
-            with output.progress() as progress:
+            services: list[Service] = [stack.enter_context(showroom.console(database, port)), showroom.Mailroom(folder)] if console else []
+            with output.progress(not console) as progress:
                 if progress:
                     progress.add_task("running the flow")
                 try:
-                    _run(folder, database, confined=True)
+                    _run(folder, database, services, confined=True)
                 except Unconfinable as refusal:
                     output.complain(f"No sandbox here: {refusal.reason}. These scripts are our own, so on we go.\n")
-                    _run(folder, database, confined=False)
+                    _run(folder, database, services, confined=False)
             if as_json:
                 for job in database.jobs():
                     output.emit(describe(job))
-            else:
+            elif not console:
                 _show(database, folder)
 
 
-def _run(folder: Path, database: Database, confined: bool) -> None:
-    (flow,) = options.usable_project(folder).flows
+def _run(folder: Path, database: Database, services: list[Service], confined: bool) -> None:
     clock = Clock(_A_WORKING_DAY.timestamp())
-    host(Engine([_runnable_part(flow)], database, plugins(), Overrides(confined=confined), clock), until_idle=True)
+    flows = [_runnable_part(each) for each in options.usable_project(folder).flows]
+    if services:
+        flows += options.usable_project(showroom.write_reminders(folder.with_name("reminders"))).flows
+    engine = Engine(flows, database, plugins(), Overrides(confined=confined), clock, services=services)
+    host(engine, until_idle=not services)
 
 
 def _runnable_part(flow: Flow) -> Flow:
