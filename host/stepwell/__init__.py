@@ -11,7 +11,12 @@ if TYPE_CHECKING:
 
 __all__ = ["Client", "Job", "Step", "hookimpl"]
 
-_HOMES = {"Client": "stepwell.client", "Job": "stepwell.api.job", "Step": "stepwell.api.step", "hookimpl": "stepwell.hookspecs"}
+_HOMES = {
+    "Client": "stepwell.client",
+    "Job": "stepwell.api.job",
+    "Step": "stepwell.api.step",
+    "hookimpl": "stepwell.hookspecs",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -134,6 +134,7 @@ class _Local:
         from stepwell.clock import Clock
         from stepwell.desk import Desk
         from stepwell.flow.loading import load_project
+        from stepwell.locating import usual_state
         from stepwell.plugins import Plugins
         from stepwell.store.folder import StateFolder
 
@@ -142,7 +143,7 @@ class _Local:
             raise ConfigurationError(*project.problems)
         flows = {flow.name: flow for flow in project.flows}
         self._errors = [problem for problem in project.problems if not problem.warning]
-        folder = StateFolder(state or (path if path.is_dir() else path.parent) / ".stepwell")
+        folder = StateFolder(state or usual_state(path, warnings.warn))
         self._desk = Desk(folder, lambda: flows, Clock())
         self.close = self._desk.close
 

@@ -22,6 +22,7 @@ from stepwell.protocol import JobRecord
 from stepwell.store import search
 from stepwell.store.database import Database
 from stepwell.store.folder import StateFolder
+from stepwell.store.transaction import Transaction
 
 _SEARCH_SECONDS = 0.2  # then a page is returned as it is, with the place to go on from
 _COUNTING_SHARE = 0.1  # of the time, at most
@@ -137,7 +138,7 @@ class Desk:
         if call.ids is None and not any(selection):
             raise StepwellError("give ids, or a filter")
 
-        def checked(changes: Any, job: JobRecord) -> None:
+        def checked(changes: Transaction, job: JobRecord) -> None:
             if call.status not in (None, job.status):
                 raise operations.NotApplicable(f"job {job.id} is {job.status} now; nothing was changed")
             action(changes, job)
@@ -157,11 +158,15 @@ class Desk:
     def pause(self, call: calls.Pause) -> dict[str, list[str]]:
         act = Operations.resume if isinstance(call, calls.Resume) else Operations.pause
         with self.database() as database:
-            return {"elements": act(Operations(database, self.clock), flow_named(self.flows(), call.flow), call.element)}
+            return {
+                "elements": act(Operations(database, self.clock), flow_named(self.flows(), call.flow), call.element)
+            }
 
     def _selection(self, call: calls.Filtered) -> search.Selection:
         try:
-            since, until = (calls.instant(each, self.clock.now()) if each else None for each in (call.since, call.until))
+            since, until = (
+                calls.instant(each, self.clock.now()) if each else None for each in (call.since, call.until)
+            )
         except ValueError as error:
             raise StepwellError(str(error)) from None
         return search.Selection(call.flow or None, call.element or None, call.status, since, until, call.search or None)

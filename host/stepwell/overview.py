@@ -12,13 +12,12 @@ from stepwell import values
 from stepwell.flow.model import Element, Flow, ScriptWork
 from stepwell.protocol import Status
 from stepwell.store.database import Database
-from stepwell.store.topics import HALT, PAUSED, PROBLEM, TIMED_HALT
+from stepwell.store.topics import HALT, PAUSED, PROBLEM, TIMED_HALT, WORKERS
 
 STATUSES: tuple[Status, ...] = ("waiting", "running", "held", "failed", "done")
 
 Health = Literal["ok", "paused", "halted", "broken", "removed"]
 Census = Mapping[tuple[str, str], Counter[Status]]
-_WORKERS = "workers"
 
 
 class ElementState(Struct):
@@ -93,7 +92,7 @@ def overview(
                 reason = f"no flow has this element any more; jobs kept at it: {kept:,}"
                 elements.append(ElementState(element, "removed", "removed", reason, counts))
         healths = {each.health for each in elements}
-        worst: list[Health] = [each for each in ("broken", "halted", "removed", "paused") if each in healths]  # type: ignore[misc]
+        worst: list[Health] = [each for each in ("broken", "halted", "removed", "paused") if each in healths]
         jobs = _total(census[name, element] for element in occupied[name])
         return FlowState(name, "broken" if problem else worst[0] if worst else "ok", problem, jobs, elements)
 
@@ -105,7 +104,7 @@ def overview(
         for each in flow.elements
         if each.reason and each.health != "paused"
     )
-    workers = list(map(values.decode_object, database.marks(_WORKERS, "", "").values())) if running else []
+    workers = list(map(values.decode_object, database.marks(WORKERS, "", "").values())) if running else []
     return Overview(running, _total(census.values()), states, troubles, workers)
 
 

@@ -50,7 +50,8 @@ class Retention:
 def _expired(database: Database, cutoff: float) -> Iterator[list[int]]:
     """The trail of a job that was split is the history of its parts, so it stays until they are done."""
     query = """SELECT updated, id FROM jobs INDEXED BY finished
-        WHERE status = 'done' AND flow = ? AND element = ? AND updated < ? AND updated >= ?4 AND (updated, id) > (?4, ?5)
+        WHERE status = 'done' AND flow = ? AND element = ? AND updated < ?
+            AND updated >= ?4 AND (updated, id) > (?4, ?5)
         ORDER BY updated, id LIMIT ?"""
     needed: set[int] | None = None
     with database.explaining_errors():

@@ -39,7 +39,9 @@ def demo(console: bool, port: int, as_json: bool) -> None:
                     "Invoices are dropped into a folder, checked in Python, gated by a JavaScript date monitor\n"
                     f"and stamped in Java. The clock is set to {_A_WORKING_DAY:%A, %d %B %Y}.\n"
                 )
-            services: list[Service] = [stack.enter_context(showroom.console(database, port)), showroom.Mailroom(folder)] if console else []
+            services: list[Service] = (
+                [stack.enter_context(showroom.console(database, port)), showroom.Mailroom(folder)] if console else []
+            )
             with output.progress(not console) as progress:
                 if progress:
                     progress.add_task("running the flow")

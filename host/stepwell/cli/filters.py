@@ -8,8 +8,8 @@ from typing import Any, get_args
 import click
 
 from stepwell import calls, values
-from stepwell.protocol import Status
 from stepwell.cli.options import Command
+from stepwell.protocol import Status
 from stepwell.store.search import Selection
 
 
@@ -27,7 +27,9 @@ def selection(command: Command) -> Command:
     @click.option("--flow", type=_text, metavar="NAME", help="Only jobs of this flow.")
     @click.option("--element", type=_text, metavar="NAME", help="Only jobs that are at this element, or ended there.")
     @click.option("--status", type=click.Choice(get_args(Status)), help="Only jobs with this status.")
-    @click.option("--since", type=_instant, metavar="TIME", help="Only jobs last changed since 2027-03-01T09:00, or 2h.")
+    @click.option(
+        "--since", type=_instant, metavar="TIME", help="Only jobs last changed since 2027-03-01T09:00, or 2h."
+    )
     @click.option("--until", type=_instant, metavar="TIME", help="Only jobs last changed before this time.")
     @click.option("--search", "text", type=_text, metavar="TEXT", help="Only jobs with it in name, error or variables.")
     @wraps(command)

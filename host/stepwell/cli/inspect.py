@@ -121,7 +121,9 @@ def logs(path: Path, state: StateFolder, job_id: int | None, follow: bool, as_js
             width = max([width, *(len(line.element) for line in lines)])
             for job, when, element, entry in lines:
                 if as_json:
-                    output.emit({"time": output.local_time(when, "T"), "job": job, "element": element, **entry._asdict()})
+                    output.emit(
+                        {"time": output.local_time(when, "T"), "job": job, "element": element, **entry._asdict()}
+                    )
                 else:
                     whose = "" if job_id else f"job {job}  "
                     start = f"{output.local_time(when)}  {whose}{output.one_line(element):{width}}  "

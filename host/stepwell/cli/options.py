@@ -14,8 +14,9 @@ from stepwell.cli import plugins
 from stepwell.cli.output import complain
 from stepwell.errors import ConfigurationError, StepwellError
 from stepwell.flow.grants import grants_from, resolve
-from stepwell.flow.loading import flow_files, load_project
+from stepwell.flow.loading import load_project
 from stepwell.flow.model import Overrides, Project
+from stepwell.locating import usual_state
 from stepwell.store.database import Database
 from stepwell.store.folder import StateFolder
 
@@ -32,20 +33,9 @@ def project_path(command: Command) -> Command:
     @click.option("--state", type=click.Path(file_okay=False), help="The state folder. [default: .stepwell in PATH]")
     @wraps(command)
     def with_state(path: Path, state: str | None, **others: Any) -> None:
-        command(path=path, state=StateFolder(state or usual_state(path)), **others)
+        command(path=path, state=StateFolder(state or usual_state(path, complain)), **others)
 
     return with_state
-
-
-def usual_state(path: Path) -> Path:
-    """A flow in a folder of flows has its jobs in that folder's state, where their host looks for them."""
-    folder = (path if path.is_dir() else path.parent).resolve()
-    own, common = folder / ".stepwell", folder.parent / ".stepwell"
-    if not own.exists() and common.exists() and flow_files(folder) and not flow_files(folder.parent):
-        return common
-    for stray in sorted(folder.glob("*/.stepwell")) if not flow_files(folder) else ():
-        complain(f"warning: the jobs in {stray} are not among those of {own}")
-    return own
 
 
 def sandbox(command: Command) -> Command:

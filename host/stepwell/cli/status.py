@@ -4,6 +4,7 @@ import os
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
@@ -33,8 +34,6 @@ def status(path: Path, state: StateFolder, as_json: bool) -> None:
     unloaded = {each.place.file: str(each) for each in reversed(project.problems) if not each.warning}
     with ExitStack() as stack:
         if not has_state:  # looking creates none
-            from tempfile import TemporaryDirectory
-
             state = StateFolder(stack.enter_context(TemporaryDirectory()))
         database = stack.enter_context(closing(Database(state, durable=has_state)))
         with database.explaining_errors():
@@ -50,7 +49,10 @@ def _show(found: Overview) -> None:
     click.echo(f"{'a host is running' if found.running else 'no host is running'}; {filters.tally(found.jobs)}")
     for flow in (each for each in found.flows if each.elements):
         click.echo()
-        rows = [(f"  {each.name}", *(f"{n:,}" if n else "-" for n in each.jobs.values()), _note(each)) for each in flow.elements]
+        rows = [
+            (f"  {each.name}", *(f"{n:,}" if n else "-" for n in each.jobs.values()), _note(each))
+            for each in flow.elements
+        ]
         output.table(rows, (flow.name, *map(str.upper, STATUSES), ""))
     if found.workers:
         click.echo()

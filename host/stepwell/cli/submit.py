@@ -120,5 +120,9 @@ def _lines(file: IO[bytes], common: dict[str, Any]) -> Iterator[bytes]:
                     raise ValueError("this is no object")
                 yield values.pack(common | variables)
         except ValueError as error:
-            cause = "the file is not UTF-8; save it as that" if isinstance(error, UnicodeError) else f'{error}; each line must be one JSON object, like {{"n": 1}}'
+            cause = (
+                "the file is not UTF-8; save it as that"
+                if isinstance(error, UnicodeError)
+                else f'{error}; each line must be one JSON object, like {{"n": 1}}'
+            )
             raise ConfigurationError(Problem(Place(file.name, number), f"{cause}; nothing was submitted")) from None

@@ -76,7 +76,9 @@ class Api:
         self._links: dict[str, tuple[float, calls.GetFile]] = {}
 
     def routes(self) -> list[Route]:
-        handlers: dict[type[calls.Call], Callable[..., Any]] = {each: partial(self._call, each) for each in _PLAIN_CALLS}
+        handlers: dict[type[calls.Call], Callable[..., Any]] = {
+            each: partial(self._call, each) for each in _PLAIN_CALLS
+        }
         handlers |= {calls.SubmitFile: self._upload, calls.GetFile: self._download}
         return [
             *(Route(kind.route[1], handler, methods=[kind.route[0]]) for kind, handler in handlers.items()),

@@ -47,7 +47,9 @@ class Guard:
         if origin is not None and origin.lower() not in (f"http://{host}", *self._origins):
             return as_json({"error": "requests from other sites are refused"}, 403)
         scheme, _, token = headers.get("authorization", "").partition(" ")
-        if _OPEN.fullmatch(scope["path"]) or (scheme.lower() == "bearer" and compare_digest(token.encode(), self._token)):
+        if _OPEN.fullmatch(scope["path"]) or (
+            scheme.lower() == "bearer" and compare_digest(token.encode(), self._token)
+        ):
             return None
         refusal = as_json({"error": "the token is missing or wrong; it is in console.token in the state folder"}, 401)
         refusal.headers["www-authenticate"] = "Bearer"

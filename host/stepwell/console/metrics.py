@@ -56,7 +56,9 @@ class Metrics(Collector):
             events.add_metric([flow, element, outcome, route or ""], count)
         durations = HistogramMetricFamily("stepwell_step_seconds", "How long scripts ran.", labels=_PLACE)
         for place, (*buckets, total) in self._durations.copy().items():
-            durations.add_metric(place, list(zip((*map(str, _BOUNDS), "+Inf"), accumulate(buckets), strict=True)), total)
+            durations.add_metric(
+                place, list(zip((*map(str, _BOUNDS), "+Inf"), accumulate(buckets), strict=True)), total
+            )
         yield from (events, durations)
 
     def _state(self) -> Iterator[Metric]:

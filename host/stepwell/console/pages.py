@@ -158,7 +158,12 @@ class Pages:
             for _ in range(_STARTS_OF_EACH):
                 if (start := behaviour.next_start(after)) is None:
                     break
-                yield datetime.fromtimestamp(after := start, ZoneInfo(flow.timezone)), flow.name, name, behaviour.summary(flow)
+                yield (
+                    datetime.fromtimestamp(after := start, ZoneInfo(flow.timezone)),
+                    flow.name,
+                    name,
+                    behaviour.summary(flow),
+                )
 
     def calendar(self, request: Request, status: Overview) -> Facts:
         query, engine = from_address(_CalendarQuery, request), self._engine
@@ -172,7 +177,14 @@ class Pages:
             days = engine.plugins.forecasters[0].calendar(flow, query.element, year, engine.overrides, engine.plugins)
         months = [(month_name[n], n, Calendar().monthdatescalendar(year, n)) for n in range(1, 13)]
         monitors = [each.target for each in work.monitors]
-        return {"query": query, "year": year, "months": months, "marks": _marks(days), "days": days, "monitors": monitors}
+        return {
+            "query": query,
+            "year": year,
+            "months": months,
+            "marks": _marks(days),
+            "days": days,
+            "monitors": monitors,
+        }
 
 
 def _marks(days: Mapping[str, Any]) -> dict[str, str]:

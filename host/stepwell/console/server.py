@@ -116,5 +116,7 @@ def _token(file: str) -> str:
     except OSError as error:
         raise StepwellError(f"{file}: {error.strerror}") from None
     if len(token) < _SHORTEST_TOKEN or not (token.isascii() and token.isprintable()):
-        raise StepwellError(f"{file}: a token has {_SHORTEST_TOKEN} ASCII characters or more; delete it to get a new one")
+        raise StepwellError(
+            f"{file}: a token has {_SHORTEST_TOKEN} ASCII characters or more; delete it to get a new one"
+        )
     return token

@@ -113,7 +113,9 @@ def delayed(database: Database, limit: int) -> list[JobRecord]:
 
 def with_offspring(database: Database, job_id: int) -> list[tuple[Status, str | None]]:
     """The status and error of a job and of those that were split from it."""
-    return database.connection.execute("SELECT status, error FROM jobs WHERE id = ?1 OR family = ?1", (job_id,)).fetchall()
+    return database.connection.execute(
+        "SELECT status, error FROM jobs WHERE id = ?1 OR family = ?1", (job_id,)
+    ).fetchall()
 
 
 def step_log(outcome: str, detail: str | None, entries: list[LogEntry]) -> list[LogEntry]:
