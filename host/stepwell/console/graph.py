@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 WIDTH, HEIGHT = 184, 80
-_GAP_X, _GAP_Y, _MARGIN, _LANE = 84, 22, 14, 18
+_GAP_X, _GAP_Y, _MARGIN, _LANE = 92, 22, 14, 18
 
 Pair = tuple[str, str]
 Point = tuple[float, float]
@@ -97,7 +97,7 @@ def _onward(points: list[Point]) -> Curve:
         parts.append(f"C{bend},{y} {bend},{next_y} {next_x},{next_y}")
         y = next_y
     path = f"M{x + WIDTH},{points[0][1]} " + f" h{WIDTH} ".join(parts)
-    return Curve(path, (points[1][0] - _GAP_X / 2, (points[0][1] + 3 * points[1][1]) / 4 - 7))
+    return Curve(path, (points[1][0] - 5, points[1][1] + (-9 if points[1][1] <= points[0][1] else 18)))
 
 
 def _back(source: Point, target: Point, floor: float) -> Curve:
