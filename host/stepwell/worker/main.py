@@ -72,14 +72,16 @@ class Conversation:
             # Noted before the clock is read, so that a host that finds the batch overdue sees its last step.
             self._recorder.begin(position)
             if position and time.monotonic() > closing_time:
-                self._recorder.begin(IDLE)
                 break
             self._environment.more_waiting = batch.more_waiting or position + 1 < len(batch.jobs)
             result = self._runner.run(element, record, batch.timer_interval)
             self._finished.append(result)  # not the same list as before, if the step has asked
             if self._answers or self._environment.worn_out or (result.extras and result.extras.halt):
                 break
-        self._channel.send(self._results())
+        message = self._results()
+        if batch.jobs[1:]:  # a lone step may have touched the world, and must never look as if it had not run
+            self._recorder.begin(IDLE)  # or a host that is slow to read would take the last step for a slow one
+        self._channel.send(message)
 
     def _tidy(self) -> None:
         trouble = None
