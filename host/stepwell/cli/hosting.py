@@ -31,7 +31,7 @@ class WithExecutors(click.Command):
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         own = super().get_params(ctx)
-        return [*own[:-1], *(option for each in plugins().executors for option in each.options()), own[-1]]
+        return [*own[:-1], *(option for each in plugins(ctx).executors for option in each.options()), own[-1]]
 
 
 def chosen_pools(given: Mapping[str, Any]) -> Pools:
