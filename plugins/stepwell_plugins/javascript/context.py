@@ -22,7 +22,7 @@ from stepwell_plugins.javascript.standby import Standby
 # dukpy gives all code one file name, so each source gets lines of its own; ours come first.
 _OWN_LINES = 5000
 ASYNCHRONOUS = re.compile(r"\b(async|Promise|queueMicrotask|import|fromAsync)\b")
-_FRAME = re.compile(r"^ +at .*<dukpy>:(\d+)", re.MULTILINE)
+_FRAME = re.compile(r"^ +at .*<(?:dukpy|input)>:(\d+)", re.MULTILINE)
 
 
 class Context:
@@ -47,12 +47,22 @@ class Context:
 
     def load(self, source: Source) -> None:
         """Run a user's source as a global script."""
+        self.evaluate(self.place(source) + "\n;undefined")
+
+    def place(self, source: Source) -> str:
+        """Its text, moved to lines of its own, by which an error is traced back to it."""
         start = self._starts[-1]
         self._sources.append(source)
         self.uses_promises |= bool(ASYNCHRONOUS.search(source.text))
         self._starts.append(start + len(source.text.splitlines()) + 1)
         text = "//" + source.text if source.text.startswith("#!") else source.text
-        self.evaluate("\n" * (start - 1) + text + "\n;undefined")
+        return "\n" * (start - 1) + text
+
+    def release(self) -> None:
+        """Let go of every Python object now, not when the engine gets round to it. Their proxies stop working."""
+        self.bridge.release()
+        if self._proxies:
+            self._proxies.release()
 
     def expose(self, name: str, value: object) -> None:
         """Make a Python class, object or function a global. Scripts use its public attributes, live."""

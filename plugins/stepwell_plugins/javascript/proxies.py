@@ -25,9 +25,13 @@ class Proxies:
         self._numbers = count(1)
         self._kinds: dict[type, int] = {}
 
+    def release(self) -> None:
+        self._objects.clear()
+        self._handles.clear()
+
     def serve(self, operation: str, handle: int, name: str, arguments: list[Any]) -> Any:
         if operation == "forget":
-            del self._handles[id(self._objects.pop(handle))]
+            self._handles.pop(id(self._objects.pop(handle, None)), None)
             return None
         target, given = self._objects[handle], [self.receive(each) for each in arguments]
         if name.startswith("_"):

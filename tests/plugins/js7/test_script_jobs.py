@@ -178,3 +178,28 @@ def test_a_shell_job_needs_no_workflow(project):
     result = project.attempt(script, "--arg", "greeting=hello", "--var", "who=you")
     assert "exit status 3" in result["error"]
     assert result["variables"] == {"who": "you", "a": "hello you", "returnCode": 3}
+
+
+@pytest.mark.parametrize(
+    ("top", "counter"),
+    [
+        ("var n;", "n"),
+        ("let n;", "n"),
+        ("'use strict'; var n;", "n"),
+        ("", "Math.n"),
+        ("const m = JSON;", "m.n"),
+        ("", "js7.Job.n"),
+        ("", "JS7Job.n"),
+        ("const top = this;", "top.n"),
+        ("", "Array.prototype.n"),
+    ],
+)
+def test_a_javascript_order_sees_nothing_of_the_last(project, top, counter):
+    body = f'{counter} = ({counter} ?? 0) + 1; step.getOutcome().putVariable("n", {counter});'
+    failing = 'if (step.getArgumentValue("fail")) throw new Error("no");'
+    project.write("job.js", f"{top};\nclass JS7Job extends js7.Job {{ processOrder(step) {{ {body}\n{failing} }} }}")
+    project.write("flow.yaml", "elements: {job: {script: job.js, parallel: 1}}")
+    project.cli("submit", ".", "--jsonl", project.write("jobs.jsonl", '{}\n{"fail": true}\n{}\n{}'))
+    jobs = project.run()
+    assert [job["variables"]["n"] for job in jobs] == [1] * 4
+    assert [job["error"] for job in jobs] == [None, "job.js:3: Error: no", None, None]

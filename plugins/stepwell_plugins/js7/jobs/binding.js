@@ -1,5 +1,5 @@
 // The `js7` object of a JavaScript job. The step itself is a Python object behind a proxy.
-(function (host) {
+(function () {
   "use strict";
   const constants = (...names) => Object.freeze(Object.fromEntries(names.map((name) => [name, name])));
 
@@ -26,7 +26,6 @@
   };
   globalThis.Java = { type: (name) => host.java_type(name), from: (items) => Array.from(items) };
   globalThis.print = console.log;
-  Object.assign(globalThis, host.packages);
 
   // A list arrives as an array, and scripts also call it by Java's names.
   const listMethods = {
@@ -40,12 +39,42 @@
     Object.defineProperty(Array.prototype, name, { value, writable: true, configurable: true });
   }
 
-  let job, step;
+  // Returns a test of whether these properties of the object still have the values that they have now.
+  function watch(object, names) {
+    const values = names.map((name) => object[name]);
+    return () => names.every((name, index) => Object.is(object[name], values[index]));
+  }
+
+  function watchWhole(object) {
+    const names = Reflect.ownKeys(object);
+    const isSame = watch(object, names);
+    return () => Reflect.ownKeys(object).length === names.length && isSame();
+  }
+
+  let host, job, step, script, ownGlobals, watches;
   Object.defineProperty(globalThis, "__js7", {
     value: {
-      create(JobClass) {
+      // `words` are those of the script: it can change no built-in that it does not name.
+      keep(text, words) {
+        const named = words.filter((word) => Object.hasOwn(globalThis, word));
+        const objects = named.map((name) => globalThis[name]).filter((value) => value === Object(value));
+        script = text;
+        ownGlobals = new Set(Object.keys(globalThis));
+        watches = [watch(globalThis, named), ...[Job, JobArgument, ...objects].map(watchWhole)];
+      },
+      // What an eval declares is either its own, or a global that can be deleted.
+      rerun: () => (0, eval)(script),
+      // Returns whether the last order has left no trace.
+      tidy() {
+        job = step = undefined;
+        return watches.every((isSame) => isSame())
+          && Object.keys(globalThis).every((name) => ownGlobals.has(name) || Reflect.deleteProperty(globalThis, name));
+      },
+      connect: (newHost) => void (host = newHost),
+      create(JobClass, environment) {
+        if (!(JobClass?.prototype instanceof Job)) return false;
         job = new JobClass();
-        job.setJobEnvironment(host.environment);
+        job.setJobEnvironment(environment);
         for (const member of Object.values(job.getDeclaredArguments() ?? {})) {
           if (member instanceof JobArgument) {
             const { name, required, defaultValue, displayMode, type } = member;
@@ -54,6 +83,7 @@
             member.forEach((group) => host.include(String(group)));
           }
         }
+        return true;
       },
       process(order) {
         // These hold the script's own objects, which Python would only get copies of.
