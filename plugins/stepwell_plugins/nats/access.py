@@ -47,7 +47,11 @@ class Access:
         urls = [_parse(each.strip()) for each in given["nats"].split(",")]
         servers = [f"{url.scheme}://{url.netloc.rpartition('@')[2]}" for url in urls]
         creds, nkey, authority, certificate, key = (_file(given[f"nats_{name}"], name) for name in _FILES)
-        login = {**_password(urls[0]), "user_credentials": creds, "nkeys_seed_str": nkey and _seed(nkey)}
+        login: dict[str, Any] = {
+            **_password(urls[0]),
+            "user_credentials": creds,
+            "nkeys_seed_str": nkey and _seed(nkey),
+        }
         has_credentials = any(login.values()) or certificate
         if key and not certificate:
             raise StepwellError("--nats-tlskey needs --nats-tlscert")

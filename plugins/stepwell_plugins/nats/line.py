@@ -51,6 +51,7 @@ class Line:
         self.station = station
         self.id = line_id
         self.peer = peer
+        self.state = state
         self.bucket = f"{bucket_prefix(state)}{line_id}"
         self.ending: str | None = None
         self.farewell: asyncio.Task[None] | None = None  # done once the peer knows that we have closed

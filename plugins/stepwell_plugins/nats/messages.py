@@ -63,6 +63,13 @@ class Knock(Struct):
     is_warm: bool  # it has the contract's scripts loaded
 
 
+class RollCall(Struct):
+    """A host has started, so any earlier one of its state folder is dead."""
+
+    host: Id
+    state: Id
+
+
 class Presence(Struct):
     worker: Id
     name: Name

@@ -1,13 +1,14 @@
 """One process's connection to the server, and the lines that run over it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.errors import Error
+from nats.js import JetStreamContext
 
 from stepwell.errors import StepwellError
 from stepwell_plugins.nats.access import Access, is_loopback
@@ -19,6 +20,7 @@ Listener = Callable[[Msg], Awaitable[None]]
 PRESENCE = "stepwell.presence"
 ROLL_CALL = "stepwell.roll-call"
 _CONNECT_SECONDS = 5
+_REPLY_SECONDS = 20
 
 
 def knock_subject(host: str) -> str:
@@ -32,11 +34,11 @@ class Station:
         self.client = Client()
         self.epoch = 0  # counts the connections; the server may have forgotten what an earlier one told it
         self.lines: dict[str, Line] = {}
-        self.last_error = ""
         self._name = name
         self._warn = warn
         self._listeners: dict[str, Listener] = {self.subject(self.id): self._on_frame}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._calls: set[asyncio.Timeout] = set()
         self._echoed = True
         self._keeper: asyncio.Task[None] | None = None
 
@@ -60,24 +62,23 @@ class Station:
         self._keeper = asyncio.create_task(self._keep_time())
 
     async def _connect(self) -> None:
-        self.client = await self.dial(reconnected_cb=self._on_reconnect, max_reconnect_attempts=-1)
+        self.client = await self._dial()
         for subject, listener in self._listeners.items():
             await self.client.subscribe(subject, cb=listener)
         await self._on_reconnect()
 
-    async def dial(self, **options: Any) -> Client:
+    async def _dial(self) -> Client:
         """Try each server once. Raise StepwellError if none takes us."""
         client, failures = Client(), list[Exception]()
         dialling: asyncio.Timeout | None
 
         async def on_error(error: Exception) -> None:
-            self.last_error = explain(error)
             if dialling and not dialling.expired():
                 failures.append(error)
                 if len(failures) >= len(self.access.servers):
                     dialling.reschedule(0)
-            elif "permissions violation" in self.last_error:
-                self._warn(f"the NATS server says: {self.last_error}")
+            elif "permissions violation" in explain(error):
+                self._warn(f"the NATS server says: {explain(error)}")
 
         try:
             async with asyncio.timeout(2 * _CONNECT_SECONDS * len(self.access.servers)) as dialling:
@@ -85,14 +86,16 @@ class Station:
                     list(self.access.servers),
                     name=self._name,
                     error_cb=on_error,
+                    disconnected_cb=self._on_disconnect,
+                    reconnected_cb=self._on_reconnect,
+                    max_reconnect_attempts=-1,
                     connect_timeout=_CONNECT_SECONDS,
                     reconnect_time_wait=1,
                     ping_interval=10,
                     **self.access.login,
-                    **options,
                 )
         except Exception as error:  # a bad credentials file raises whatever its parser stumbles on
-            await shut(client)
+            await _shut(client)
             cause = explain(failures[-1] if failures else error)
             raise StepwellError(f"cannot connect to the NATS server at {self.access}: {cause}") from None
         finally:
@@ -101,6 +104,22 @@ class Station:
 
     async def _on_reconnect(self) -> None:
         self.epoch += 1
+
+    async def _on_disconnect(self) -> None:
+        while self._calls:
+            self._calls.pop().reschedule(0)
+
+    @asynccontextmanager
+    async def jetstream(self) -> AsyncIterator[JetStreamContext]:
+        """The block ends with an error as soon as the connection does, instead of waiting for replies that are lost."""
+        if not self.is_up:
+            raise ConnectionError("the NATS server cannot be reached")
+        async with asyncio.timeout(None) as call:
+            self._calls.add(call)
+            try:
+                yield self.client.jetstream(timeout=_REPLY_SECONDS)
+            finally:
+                self._calls.discard(call)
 
     @property
     def is_up(self) -> bool:
@@ -160,10 +179,10 @@ class Station:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        await shut(self.client)
+        await _shut(self.client)
 
 
-async def shut(client: Client) -> None:
+async def _shut(client: Client) -> None:
     with suppress(*NATS_ERRORS, AssertionError):  # it asserts that it has been connected
         async with asyncio.timeout(1):
             await client.close()

@@ -1,28 +1,22 @@
 """Moves files over a line, piece by piece. A small piece rides on the line; a large one takes the object store."""
 
 import asyncio
-import io
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from nats.aio.client import Client
 from nats.js import api
+from nats.js.object_store import OBJ_CHUNKS_PRE_TEMPLATE, OBJ_STREAM_TEMPLATE
 
-from stepwell.errors import StepwellError
 from stepwell_plugins.nats.line import NATS_ERRORS, PART_BYTES, Line, LineDown, explain
 from stepwell_plugins.nats.messages import Got, Parcel, Piece, Span, Want
 from stepwell_plugins.nats.parcels import PIECE_BYTES, Incoming, Outgoing
-from stepwell_plugins.nats.station import shut
 
 if TYPE_CHECKING:
     from stepwell_plugins.nats.worker.cache import Cache
 
 _OBJECT = "piece"
 _ATTEMPTS = 5
-_PIECE_SECONDS = 120
 _ORPHAN_SECONDS = 3600  # then the server drops a piece that nobody has lived to delete
-_STORE_ERRORS = (*NATS_ERRORS, StepwellError)
 
 
 async def send(line: Line, files: Outgoing) -> None:
@@ -33,7 +27,7 @@ async def send(line: Line, files: Outgoing) -> None:
             if piece.data and len(piece.data) > PART_BYTES:
                 try:
                     await bucket.put(piece.data)
-                except _STORE_ERRORS as error:
+                except NATS_ERRORS as error:
                     piece.trouble = explain(error)[:1000]
                 piece.data = None
             await line.send(piece)
@@ -59,83 +53,50 @@ async def _fetch(line: Line, bucket: "_Bucket", spans: list[Span]) -> tuple[byte
         if not (trouble := piece.trouble):
             try:
                 return await bucket.get() if piece.data is None else piece.data, piece.gone
-            except _STORE_ERRORS as error:
+            except NATS_ERRORS as error:
                 trouble = explain(error)
     raise LineDown(f"could not pass files through the NATS object store: {trouble}")
 
 
 class _Bucket:
-    """One line's own, so two attempts at a step share no object. Either end deletes it, with any half-written one.
-
-    It has its own connection: bulk must not delay the beats, and closing it ends whatever a failed read left behind.
-    """
+    """One line's own, so two attempts at a step share no object. Either end deletes it, with any half-written one."""
 
     def __init__(self, line: Line) -> None:
         self.may_exist = False
-        self._line = line
-        self._client: Client | None = None
-        self._patience: asyncio.Timeout | None = None
+        self._station = line.station
+        self._name = line.bucket
 
     async def __aenter__(self) -> "_Bucket":
         return self
 
     async def __aexit__(self, failure: type[BaseException] | None, *_: object) -> None:
         if self.may_exist and failure:
-            self._line.station.spawn(self._clear())
+            self._station.spawn(self._delete())
         elif self.may_exist:
-            await self._clear()
+            await self._delete()
 
-    async def _clear(self) -> None:
-        await self._hang_up()
+    async def _delete(self) -> None:
         with suppress(*NATS_ERRORS):
-            await self._line.station.client.jetstream().delete_object_store(self._line.bucket)
-
-    async def _hang_up(self) -> None:
-        client, self._client = self._client, None
-        if client:
-            await shut(client)
-
-    async def _on_close(self) -> None:
-        if self._patience and not self._patience.expired():
-            self._patience.reschedule(0)
-
-    @asynccontextmanager
-    async def _connected(self) -> AsyncIterator[Client]:
-        self.may_exist = True
-        self._client = self._client or await self._line.station.dial(allow_reconnect=False, closed_cb=self._on_close)
-        try:
-            async with asyncio.timeout(_PIECE_SECONDS) as self._patience:  # the client's reads have no limit
-                try:
-                    yield self._client
-                finally:
-                    self._patience = None
-        except _STORE_ERRORS:
-            await self._hang_up()
-            raise
+            async with self._station.jetstream() as jetstream:
+                await jetstream.delete_object_store(self._name)
 
     async def put(self, data: bytes) -> None:
-        async with self._connected() as client:
-            store = await client.jetstream(timeout=30).create_object_store(self._line.bucket, ttl=_ORPHAN_SECONDS)
+        self.may_exist = True
+        async with self._station.jetstream() as jetstream:
+            store = await jetstream.create_object_store(self._name, ttl=_ORPHAN_SECONDS)
             await store.put(_OBJECT, data, api.ObjectMeta(options=api.ObjectMetaOptions(max_chunk_size=PART_BYTES)))
 
     async def get(self) -> bytearray:
-        buffer = _PieceBuffer()
-        async with self._connected() as client:
-            store = await client.jetstream(timeout=30).object_store(self._line.bucket)
-            if (await store.get_info(_OBJECT)).is_link():
-                raise OSError("the object is a link")
-            result = await store.get(_OBJECT, writeinto=buffer)
-            if len(buffer.data) != result.info.size:
-                raise OSError("the object came in part")
-        return buffer.data
-
-
-class _PieceBuffer(io.BufferedIOBase):
-    def __init__(self) -> None:
-        self.data = bytearray()
-
-    def write(self, chunk: Any) -> int:
-        if len(self.data) + len(chunk) > PIECE_BYTES:
-            raise OSError("the object is larger than a piece")
-        self.data += chunk
-        return len(chunk)
+        """Chunk by chunk. The client's own `get` has no timeout, and pauses half a second for flow control."""
+        data, after = bytearray(), 0
+        async with self._station.jetstream() as jetstream:
+            info = await (await jetstream.object_store(self._name)).get_info(_OBJECT)
+            stream = OBJ_STREAM_TEMPLATE.format(bucket=self._name)
+            chunks = OBJ_CHUNKS_PRE_TEMPLATE.format(bucket=self._name, obj=info.nuid)
+            for _ in range(min(info.chunks or 0, PIECE_BYTES // PART_BYTES)):
+                chunk = await jetstream.get_msg(stream, after + 1, chunks, direct=True, next=True)
+                data += chunk.data or b""
+                after = chunk.seq or 0
+        if len(data) != info.size:
+            raise OSError("the object came in part")
+        return data

@@ -17,7 +17,7 @@ from stepwell_plugins.nats import offers
 from stepwell_plugins.nats.access import Access
 from stepwell_plugins.nats.host.agency import NatsAgency
 from stepwell_plugins.nats.line import BEAT_SECONDS, NATS_ERRORS, SILENT_BEATS, bucket_prefix, explain
-from stepwell_plugins.nats.messages import Knock, Presence, decode, encode
+from stepwell_plugins.nats.messages import Knock, Presence, RollCall, decode, encode
 from stepwell_plugins.nats.station import PRESENCE, ROLL_CALL, Station, knock_subject
 
 _MOST_LISTED = 1000
@@ -42,7 +42,7 @@ class NatsPools(Pools):
         except NATS_ERRORS as error:
             raise StepwellError(f"cannot use JetStream at {self.station.access}: {explain(error)}") from None
         self._is_open = True
-        await self.station.tell(ROLL_CALL, b"")
+        await self.station.tell(ROLL_CALL, encode(RollCall(self.station.id, self.state)))
         engine.spawn(self._strike_off_the_silent(), vital=False)
 
     def agency(self, roster: Roster) -> Agency:
@@ -88,7 +88,7 @@ class NatsPools(Pools):
 
     def _note(self, worker: str, presence: Presence | None) -> None:
         if presence != self.workers.get(worker):
-            record = presence and msgspec.json.encode(presence)
+            record = msgspec.json.encode(presence) if presence else None
             self.engine.ledger.commit_later(lambda changes: changes.mark(WORKERS, "", "", worker.encode(), record))
         if presence:
             self.workers[worker], self._heard[worker] = presence, time.monotonic()

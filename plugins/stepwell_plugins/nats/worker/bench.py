@@ -42,7 +42,7 @@ class Bench:
         """Raise StepwellError if the element cannot or may not run here."""
         premises, contract = self._premises, await line.expect(Contract)
         parcel = await line.expect(Parcel)
-        roster = self._roster(contract)
+        roster = self.roster(contract)
         await transfer.receive(line, parcel, self._code, premises.cache)
         self.payloads = self._state.payloads(contract.flow)
         self.worker = LocalWorker(roster, self._state, contract.state_id, premises.overrides, contract.clock_shift)
@@ -51,7 +51,7 @@ class Bench:
         if self.loaded.error:
             raise ScriptError(self.loaded.error)
 
-    def _roster(self, contract: Contract) -> Roster:
+    def roster(self, contract: Contract) -> Roster:
         premises, place = self._premises, Place(contract.flow)
         moved = {path: os.path.normpath(f"{self._code}/{os.fsdecode(name)}") for path, name in contract.code.items()}
         if not all(lies_in(path, [self._code]) for path in moved.values()):

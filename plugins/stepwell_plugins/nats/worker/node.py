@@ -15,7 +15,7 @@ from stepwell.values import as_text
 from stepwell_plugins.nats import offers
 from stepwell_plugins.nats.access import Access
 from stepwell_plugins.nats.line import BEAT_SECONDS, NATS_ERRORS, Line, explain
-from stepwell_plugins.nats.messages import MAX_NAME, VERSION, Knock, Offer, Presence, decode, encode, new_id
+from stepwell_plugins.nats.messages import MAX_NAME, VERSION, Knock, Offer, Presence, RollCall, decode, encode, new_id
 from stepwell_plugins.nats.station import PRESENCE, ROLL_CALL, Station, knock_subject
 from stepwell_plugins.nats.worker.bench import Bench
 from stepwell_plugins.nats.worker.premises import Premises
@@ -47,7 +47,7 @@ class Node:
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, self._leave)
         try:
-            await station.open({ROLL_CALL: self._announce})
+            await station.open({ROLL_CALL: self._on_roll_call})
             try:
                 queue = await offers.subscribe(station.client.jetstream(), me.pool)
             except NATS_ERRORS as error:
@@ -83,7 +83,8 @@ class Node:
                     if epoch != station.epoch:
                         await _drop(queue)
                         epoch = station.epoch
-                        queue = await offers.subscribe(station.client.jetstream(), self._presence.pool)
+                        async with station.jetstream() as jetstream:
+                            queue = await offers.subscribe(jetstream, self._presence.pool)
                     try:
                         (message,) = await queue.fetch(1, timeout=2 * BEAT_SECONDS)
                     except TimeoutError:
@@ -171,7 +172,14 @@ class Node:
                 self._say("the NATS server is back" if was_up else "waiting for the NATS server")
             await asyncio.sleep(BEAT_SECONDS)
 
-    async def _announce(self, _: Msg | None = None) -> None:
+    async def _on_roll_call(self, message: Msg) -> None:
+        if call := decode(message.data, RollCall):
+            for line in list(self._station.lines.values()):
+                if line.state == call.state and line.peer != call.host:
+                    line.close("has lost its host", tell_peer=False)  # before the new one runs the step again
+            await self._announce()
+
+    async def _announce(self) -> None:
         self._presence.busy = len(self._leases)
         await self._station.tell(PRESENCE, encode(self._presence))
 
