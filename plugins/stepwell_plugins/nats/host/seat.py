@@ -5,12 +5,13 @@ import mmap
 import os
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from msgspec.structs import replace
 
 from stepwell.engine.staffing import Roster
 from stepwell.engine.worker import Worker
+from stepwell.files import trees
 from stepwell.protocol import Answer, Batch, JobRecord, Query, Results, Tidy
 from stepwell.recorder import IDLE, Recorder
 from stepwell.store.folder import StateFolder
@@ -23,6 +24,8 @@ from stepwell_sandbox.process import ProcessEnded
 
 _TURN_SECONDS = 2.0  # then the slot goes back to the queue, so that elements and hosts share a pool
 _IDLE_SECONDS = 0.05
+_TRAVEL_SHARE = 8  # a batch may travel this many times as long as it runs
+_BATCH_BYTES = 32 << 20
 _LOG_BYTES = 64 << 10
 
 
@@ -101,6 +104,8 @@ class Seat(Worker):
         assert order
         async with self._transferring():
             sources: dict[bytes, str] = {}
+            if isinstance(order, Batch) and len(order.jobs) > 1 and any(map(self._files_of, order.jobs)):
+                order = await asyncio.to_thread(self._shortened, order)
             if not isinstance(order, Tidy):
                 order = replace(order, jobs=[self._pack(job, sources) for job in order.jobs])
             if sources:
@@ -111,17 +116,29 @@ class Seat(Worker):
                 self.recorder.begin(0)  # it may start without our ever hearing of it
             await self._line.send(order)
 
-    def _pack(self, job: JobRecord, sources: dict[bytes, str]) -> JobRecord:
-        """Add the job's files. One that it only refers to gets a name in the worker's payload folder."""
+    def _shortened(self, batch: Batch) -> Batch:
+        """Large files go one at a time, because a worker starts no further step after a slow one."""
+        size = 0
+        for position, job in enumerate(batch.jobs):
+            for path in self._files_of(job).values():
+                with suppress(FileNotFoundError):
+                    size += sum(status.st_size for _, status in trees.walk_files(path))
+            if position and size > _BATCH_BYTES:
+                return replace(batch, jobs=batch.jobs[:position], more_waiting=True)
+        return batch
+
+    def _files_of(self, job: JobRecord) -> dict[bytes, str]:
         stored = filter(None, (job.payload, *job.attachments.split()))
         files = {os.fsencode(name): os.path.join(self._payloads, name) for name in stored}
-        if job.reference and not job.payload:
-            name = b"reference-%d/%s" % (job.id, os.path.basename(job.reference))
-            # A link could lead anywhere on this machine, and no sandbox reads it here, so it is not followed.
-            files[name], job = os.fsdecode(job.reference), replace(job, reference=name)
+        if job.reference and not job.payload:  # if it is a link, it is not followed: no sandbox reads it here
+            files[_name_of_reference(job)] = os.fsdecode(job.reference)
+        return files
+
+    def _pack(self, job: JobRecord, sources: dict[bytes, str]) -> JobRecord:
+        files = self._files_of(job)
         sources |= {name: path for name, path in files.items() if name not in self._given}
         self._given.update(files)
-        return job
+        return replace(job, reference=_name_of_reference(job)) if job.reference else job
 
     async def _reply(self) -> Results | Query | Tidy:
         while isinstance(message := await self._line.receive(), Progress):
@@ -153,6 +170,10 @@ class Seat(Worker):
             self._delay += time.monotonic() - self._transfer_began
             self._transfer_began = None
 
+    def pace(self, results: Results, seconds: float) -> float:
+        running = 1.5 * sum(step.seconds for step in results.steps)  # with what the sandbox does between them
+        return min(seconds, max(running, seconds / _TRAVEL_SHARE))
+
     def take_delay(self) -> float:
         delay = self._delay + self._line.stalled_seconds
         self._delay = self._line.stalled_seconds = 0.0
@@ -169,3 +190,8 @@ class Seat(Worker):
         self._line.close("was stopped")
         if self._line.farewell and not self._line.is_stalled:
             await asyncio.wait([self._line.farewell])
+
+
+def _name_of_reference(job: JobRecord) -> bytes:
+    """Where a file that a job only refers to lies in the worker's payload folder."""
+    return b"reference-%d/%s" % (job.id, os.path.basename(job.reference or b""))
