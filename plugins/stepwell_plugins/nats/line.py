@@ -30,6 +30,7 @@ _OUTAGE_BEATS = 120  # without the server, for which running steps are kept
 _MOST_UNREAD_BYTES = 2 * MAX_MESSAGE
 _MOST_UNREAD_MESSAGES = 1000
 _CONFIRM_SECONDS = 2
+_PATIENCE_SECONDS = 1800  # for a peer that is alive but does not go on, outside a step
 _decode = msgpack.Decoder(Spoken).decode
 
 
@@ -107,7 +108,9 @@ class Line:
         return message
 
     async def expect(self, *kinds: type[Kind]) -> Kind:
-        if not isinstance(message := await self.receive(), kinds):
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            message = await self.receive()
+        if not isinstance(message, kinds):
             raise LineDown("sent a message out of turn")
         return message
 

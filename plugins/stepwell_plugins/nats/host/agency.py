@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 _WAIT_SECONDS = 1.0
 _OFFER_SECONDS = 30  # then it is made anew, in case the server has lost it or given up on it
 _REFUSAL_SECONDS = 10  # until a worker that has declined is asked again
-_LOADING_SECONDS = 600
 _ASPECT = "pool"
 
 
@@ -130,7 +129,7 @@ class NatsAgency(Agency):
             line.close("has declined")
             return None
         try:
-            async with line.in_use(), asyncio.timeout(_LOADING_SECONDS):
+            async with line.in_use():
                 if knock.version != VERSION:
                     raise LineDown(f"has Stepwell {knock.version}, and the host has {VERSION}")
                 if not knock.is_warm:

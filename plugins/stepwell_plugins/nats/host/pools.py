@@ -47,7 +47,7 @@ class NatsPools(Pools):
 
     def agency(self, roster: Roster) -> Agency:
         if roster.uses_data_folder:
-            cause = "this script uses the folder that a host's scripts share, which a pool lacks; take out `pool:`"
+            cause = "this script may use the data folder that a host's scripts share, so it cannot have a `pool:`"
             raise ConfigurationError(Problem(roster.flow.elements[roster.elements[0].name].place, cause))
         return NatsAgency(self, roster)
 

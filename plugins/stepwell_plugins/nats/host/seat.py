@@ -32,6 +32,8 @@ _LOG_BYTES = 64 << 10
 class Seat(Worker):
     def __init__(self, roster: Roster, state: StateFolder, line: Line, name: str, keeps_state: bool) -> None:
         super().__init__(roster, state)
+        with suppress(OSError):  # a full disk shows when there are outputs
+            os.makedirs(self.outputs)
         self.recorder = Recorder(mmap.mmap(-1, _LOG_BYTES))
         self._line = line
         self._name = name
@@ -153,7 +155,6 @@ class Seat(Worker):
                 message = await self._line.receive()
         if not isinstance(message, Results | Query | Tidy):
             raise LineDown("sent a reply out of turn")
-        os.makedirs(self.outputs, exist_ok=True)
         return message
 
     def _record(self, progress: Progress) -> None:
