@@ -46,10 +46,8 @@ def drain(project, cluster, body, jobs, file_size=0, **settings):
     with project.host(".", "--nats", cluster.url) as host:
         marks = []
         for goal in (jobs // 5, jobs):
-            while (done := count(project, "done")) < goal:
-                assert host.poll() is None, project.host_log
-                time.sleep(0.02)
-            marks.append((done, time.monotonic(), cpu_seconds(host)))
+            wait_until(lambda goal=goal: count(project, "done") >= goal)
+            marks.append((count(project, "done"), time.monotonic(), cpu_seconds(host)))
         host.terminate()
         host.wait()
     steps, seconds, cpu = (end - start for start, end in zip(*marks, strict=True))

@@ -39,6 +39,12 @@ def explain(error: BaseException) -> str:
     return cause or ("timed out" if isinstance(error, TimeoutError) else type(error).__name__)
 
 
+def heed_cancellation() -> None:
+    """Call it after the client: that swallows a cancellation which comes in the same moment as its reply."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
+
+
 class LineDown(Exception):
     """The message completes "The worker ..."."""
 
@@ -87,7 +93,9 @@ class Line:
             end = start + PART_BYTES
             frame = Frame(self.id, self.station.id, "part" if end < len(data) else "last", self._sent, data[start:end])
             while not await self._is_confirmed(frame):
+                heed_cancellation()
                 await asyncio.sleep(BEAT_SECONDS / 4)
+            heed_cancellation()
 
     async def _is_confirmed(self, frame: Frame) -> bool:
         if self.station.is_up:

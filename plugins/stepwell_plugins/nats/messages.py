@@ -11,6 +11,7 @@ from stepwell.protocol import (
     Answer,
     Batch,
     ElementSetup,
+    Glance,
     Loaded,
     LogEntry,
     Message,
@@ -104,10 +105,12 @@ class Contract(Struct, tag=True):
     path_map: dict[str, str]
     clock_shift: float
     code: dict[str, bytes]  # for each path on the host, its name among those files
+    references: tuple[str, ...] = ()  # folders whose files jobs refer to
 
 
 class Hired(Struct, tag=True):
     loaded: Loaded
+    sees_references: bool  # or else a copy of such a file must travel with its job
 
 
 class Progress(Struct, tag=True):
@@ -164,4 +167,5 @@ class Got(Struct, tag=True):
 
 
 Transfer = Parcel | Want | Piece | Got
-Spoken = Contract | Hired | Progress | Ended | Packing | Transfer | Batch | Answer | Tidy | Query | Results
+Reply = Results | Query | Glance | Tidy
+Spoken = Contract | Hired | Progress | Ended | Packing | Transfer | Batch | Answer | Reply

@@ -12,7 +12,7 @@ from nats.js import JetStreamContext
 
 from stepwell.errors import StepwellError
 from stepwell_plugins.nats.access import Access, is_loopback
-from stepwell_plugins.nats.line import BEAT_SECONDS, NATS_ERRORS, PART_BYTES, Line, explain
+from stepwell_plugins.nats.line import BEAT_SECONDS, NATS_ERRORS, PART_BYTES, Line, explain, heed_cancellation
 from stepwell_plugins.nats.messages import Frame, decode, encode, new_id
 
 Listener = Callable[[Msg], Awaitable[None]]
@@ -118,6 +118,7 @@ class Station:
             self._calls.add(call)
             try:
                 yield self.client.jetstream(timeout=_REPLY_SECONDS)
+                heed_cancellation()
             finally:
                 self._calls.discard(call)
 
@@ -159,6 +160,7 @@ class Station:
     async def _keep_time(self) -> None:
         """Silence counts against a peer only while our own messages come back through the server."""
         while True:
+            heed_cancellation()
             await self.tell(self.subject(self.id), encode(Frame(self.id, self.id, "echo")))
             for line in list(self.lines.values()):
                 await self.tell(self.subject(line.peer), encode(Frame(line.id, self.id, "beat")))

@@ -8,6 +8,9 @@ from cluster import marks, write_flow
 from project import wait_until
 
 COUNTS = 'def run(job, step):\n    job.set("n", job.get("n", 0) + 1)\n'
+GLANCES = """<job order="yes"><script language="javascript">
+function spooler_process() { spooler_log.info("queued " + spooler_job.order_queue.length); return true; }
+</script></job>"""
 
 
 def pooled(script, **settings):
@@ -189,3 +192,21 @@ def test_jars_travel(project, cluster, tmp_path):
     origin = project.run(".", "--nats", cluster.url)[0]["variables"]["from"]
     assert origin.startswith(f"jar:file:{cluster.folder}/bare/")
     assert origin.endswith("/hi.jar!/Hi.class")
+
+
+def test_a_watched_folder_that_the_worker_shares_is_used_in_place(project, staffed):
+    (watched := staffed.granted / "in").mkdir()
+    (watched / "a.txt").write_text("content")
+    project.write("read.py", 'def run(job, step):\n    job.set("seen", [job.path, job.read_text()])\n')
+    inbox = {"watch": str(watched), "leave": True, "settle": "0s", "to": "work"}
+    write_flow(project, inbox=inbox, work=pooled("read.py"))
+    assert project.run(".", "--nats", staffed.url)[0]["variables"]["seen"] == [f"{watched}/a.txt", "content"]
+
+
+def test_a_glance_at_the_host_is_relayed(project, staffed):
+    project.write("work.job.xml", GLANCES)
+    project.write("chain.job_chain.xml", '<job_chain><job_chain_node state="a" job="work"/></job_chain>')
+    project.write("stepwell.yaml", "allow: {}\npool: heavy\n")
+    submit(project, 1)
+    assert project.run(".", "--nats", staffed.url)[0]["status"] == "done"
+    assert "queued 1" in project.cli("logs", ".", 1).output

@@ -136,7 +136,7 @@ class NatsAgency(Agency):
                     await line.send(contract := self._contract())
                     code = await asyncio.to_thread(Outgoing, {name: path for path, name in contract.code.items()})
                     await transfer.send(line, code)
-                loaded = (await line.expect(Hired)).loaded
+                hired = await line.expect(Hired)
         except (LineDown, OSError, ValueError) as error:
             line.close("has declined")
             cause = str(error) if isinstance(error, LineDown) else f"did not get the scripts: {explain(error)}"
@@ -144,13 +144,13 @@ class NatsAgency(Agency):
                 self._note_refusal(knock, cause)
             return None
         self._refusals.pop(knock.worker, None)
-        return Seat(self._roster, self._pools.engine.database.folder, line, knock.name, loaded.serial), loaded
+        return Seat(self._roster, self._pools.engine.database.folder, line, knock.name, hired), hired.loaded
 
     def _contract(self) -> Contract:
         roster, engine, cache = self._roster, self._pools.engine, [str(scripts.cache_folder())]
         work, flow = roster.work, roster.flow
         built = sorted({path for script in roster.scripts for path in script.needs.read if lies_in(path, cache)})
-        own_reads = (work.grants | engine.overrides.grants).read  # files that jobs refer to travel with them
+        own_reads = (work.grants | engine.overrides.grants).read  # without the references, which can travel instead
         return Contract(
             flow.name,
             engine.database.state_id,
@@ -165,6 +165,7 @@ class NatsAgency(Agency):
             {**work.path_map, **engine.overrides.path_map},
             engine.clock.shift,
             {path: os.fsencode(f"{number}/{os.path.basename(path)}") for number, path in enumerate(built)},
+            flow.references,
         )
 
     def _note_refusal(self, knock: Knock, cause: str) -> None:

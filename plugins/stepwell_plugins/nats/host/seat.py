@@ -12,12 +12,12 @@ from msgspec.structs import replace
 from stepwell.engine.staffing import Roster
 from stepwell.engine.worker import Worker
 from stepwell.files import trees
-from stepwell.protocol import Answer, Batch, JobRecord, Query, Results, Tidy
+from stepwell.protocol import Answer, Batch, JobRecord, Results, Tidy
 from stepwell.recorder import IDLE, Recorder
 from stepwell.store.folder import StateFolder
 from stepwell_plugins.nats import transfer
 from stepwell_plugins.nats.line import BEAT_SECONDS, Line, LineDown, explain
-from stepwell_plugins.nats.messages import Packing, Parcel, Progress
+from stepwell_plugins.nats.messages import Hired, Packing, Parcel, Progress, Reply
 from stepwell_plugins.nats.parcels import Outgoing
 from stepwell_sandbox.policy import KILLED
 from stepwell_sandbox.process import ProcessEnded
@@ -30,14 +30,15 @@ _LOG_BYTES = 64 << 10
 
 
 class Seat(Worker):
-    def __init__(self, roster: Roster, state: StateFolder, line: Line, name: str, keeps_state: bool) -> None:
+    def __init__(self, roster: Roster, state: StateFolder, line: Line, name: str, hired: Hired) -> None:
         super().__init__(roster, state)
         with suppress(OSError):  # a full disk shows when there are outputs
             os.makedirs(self.outputs)
         self.recorder = Recorder(mmap.mmap(-1, _LOG_BYTES))
         self._line = line
         self._name = name
-        self._keeps_state = keeps_state
+        self._keeps_state = hired.loaded.serial
+        self._sends_references = not hired.sees_references
         self._payloads = state.payloads(roster.flow.name)
         self._disk_limit = roster.work.limits.disk
         self._reaches_outside = roster.grants.reach_outside
@@ -74,7 +75,7 @@ class Seat(Worker):
             self._given.clear()
             self.take_delay()
 
-    async def receive(self) -> Results | Query | Tidy:
+    async def receive(self) -> Reply:
         try:
             try:
                 async with self._line.in_use():
@@ -94,7 +95,7 @@ class Seat(Worker):
             cause, newline, output = str(down).partition("\n")
             raise ProcessEnded(f"{cause} (on {self._name}){newline}{output}") from None
 
-    async def _unread_reply(self) -> Results | Query | Tidy | None:
+    async def _unread_reply(self) -> Reply | None:
         """What the worker said just before the line closed still counts."""
         while self._line.has_unread:
             if not isinstance(message := await self._line.receive(), Progress):
@@ -132,7 +133,8 @@ class Seat(Worker):
     def _files_of(self, job: JobRecord) -> dict[bytes, str]:
         stored = filter(None, (job.payload, *job.attachments.split()))
         files = {os.fsencode(name): os.path.join(self._payloads, name) for name in stored}
-        if job.reference and not job.payload:  # if it is a link, it is not followed: no sandbox reads it here
+        if job.reference and self._sends_references:
+            # If it is a link, it is not followed, because no sandbox reads it here.
             files[_name_of_reference(job)] = os.fsdecode(job.reference)
         return files
 
@@ -140,9 +142,9 @@ class Seat(Worker):
         files = self._files_of(job)
         sources |= {name: path for name, path in files.items() if name not in self._given}
         self._given.update(files)
-        return replace(job, reference=_name_of_reference(job)) if job.reference else job
+        return replace(job, reference=_name_of_reference(job)) if job.reference and self._sends_references else job
 
-    async def _reply(self) -> Results | Query | Tidy:
+    async def _reply(self) -> Reply:
         while isinstance(message := await self._line.receive(), Progress):
             if message.position != IDLE:
                 self._record(message)
@@ -153,7 +155,7 @@ class Seat(Worker):
                     raise LineDown(f"passed the disk limit of {self._disk_limit >> 20} MiB; `disk:` sets it")
                 await transfer.receive(self._line, parcel, self.outputs)
                 message = await self._line.receive()
-        if not isinstance(message, Results | Query | Tidy):
+        if not isinstance(message, Reply):
             raise LineDown("sent a reply out of turn")
         return message
 

@@ -33,6 +33,7 @@ class Bench:
         self.idle_since = 0.0
         self.is_started = False
         self.has_files = False
+        self.sees_references = False
         self._premises = premises
         self._state = StateFolder(os.path.join(premises.folder, new_id()[:12]))
         self._code = os.path.join(self._state.path, "code")
@@ -69,7 +70,12 @@ class Bench:
             path_map=contract.path_map,
         )
         flow = Flow(contract.flow, place, Path(self._code), contract.timezone, {}, users=contract.users)
-        roster = Roster(flow, premises.permit(contract.grants), work, contract.secrets, [element])
+        grants = premises.permit(contract.grants)
+        if all(map(os.path.isdir, contract.references)):
+            with suppress(StepwellError):
+                grants |= premises.permit(Grants(read=contract.references))
+                self.sees_references = True
+        roster = Roster(flow, grants, work, contract.secrets, [element])
         if strange := set(roster.packages) - premises.packages:
             raise StepwellError(f"it has no plugin in the package '{strange.pop()}'")
         if cause := next(bad_grants(roster, premises.folder, []), None):

@@ -14,7 +14,7 @@ from stepwell.errors import StepwellError
 from stepwell.values import as_text
 from stepwell_plugins.nats import offers
 from stepwell_plugins.nats.access import Access
-from stepwell_plugins.nats.line import BEAT_SECONDS, NATS_ERRORS, Line, explain
+from stepwell_plugins.nats.line import BEAT_SECONDS, NATS_ERRORS, Line, explain, heed_cancellation
 from stepwell_plugins.nats.messages import MAX_NAME, VERSION, Knock, Offer, Presence, RollCall, decode, encode, new_id
 from stepwell_plugins.nats.station import PRESENCE, ROLL_CALL, Station, knock_subject
 from stepwell_plugins.nats.worker.bench import Bench
@@ -77,7 +77,7 @@ class Node:
         station = self._station
         epoch: int | None = station.epoch
         try:
-            while True:
+            while not self._leaving.is_set():
                 await self._free_slots.acquire()
                 try:
                     if epoch != station.epoch:
@@ -159,6 +159,7 @@ class Node:
     async def _do_chores(self) -> None:
         was_up, most_warm = True, self._presence.slots + _SPARE_BENCHES
         while True:
+            heed_cancellation()
             await self._announce()
             for message in list(self._leases.values()):
                 with suppress(*NATS_ERRORS):

@@ -7,11 +7,11 @@ from contextlib import suppress
 
 from stepwell import values
 from stepwell.errors import StepwellError
-from stepwell.protocol import MAX_MESSAGE_LENGTH, Answer, Batch, Query, Results, Tidy
+from stepwell.protocol import MAX_MESSAGE_LENGTH, Answer, Batch, Glance, Query, Results, Tidy
 from stepwell.recorder import IDLE
 from stepwell_plugins.nats import transfer
 from stepwell_plugins.nats.line import BEAT_SECONDS, Line, LineDown, explain
-from stepwell_plugins.nats.messages import Ended, Hired, Packing, Parcel, Progress, Spoken
+from stepwell_plugins.nats.messages import Ended, Hired, Packing, Parcel, Progress, Reply, Spoken
 from stepwell_plugins.nats.worker.bench import Bench
 from stepwell_plugins.nats.worker.cache import Cache
 from stepwell_sandbox.policy import KILLED, CannotConfine
@@ -46,7 +46,7 @@ class Turn:
                 await bench.load(self._line)
             on_loaded()
             self.leaves_bench_fit = True
-            await self._line.send(Hired(bench.loaded))
+            await self._line.send(Hired(bench.loaded, bench.sees_references))
             while order := await self._next_order():
                 await self._carry_out(order)
             return f"{KILLED} or stopped"
@@ -81,7 +81,7 @@ class Turn:
             if bench.has_outputs():
                 await line.send(Packing())
                 await transfer.send(line, await asyncio.to_thread(bench.take_outputs))
-            if not isinstance(reply, Query):
+            if not isinstance(reply, Query | Glance):
                 break
             await line.send(reply)
             order = await line.receive()
@@ -99,12 +99,12 @@ class Turn:
             order = await self._line.receive()
         if not isinstance(order, Batch | Answer | Tidy):
             raise LineDown("got a message out of turn")
-        for job in () if isinstance(order, Tidy) else order.jobs:
+        for job in () if isinstance(order, Tidy) or bench.sees_references else order.jobs:
             job.reference = job.reference and os.path.join(os.fsencode(bench.payloads), job.reference)
         self._in_step = True
         bench.worker.send(order)
 
-    async def _reply(self) -> Results | Query | Tidy:
+    async def _reply(self) -> Reply:
         """Meanwhile tell the host which step runs and what it logs, which it needs if we die."""
         receiving = asyncio.ensure_future(self._bench.worker.receive())
         told, wait = None, _FIRST_PROGRESS_SECONDS
@@ -116,7 +116,7 @@ class Turn:
         finally:
             if not receiving.cancel():
                 receiving.exception()  # or asyncio would print it, if the line has closed first
-        if not isinstance(reply := receiving.result(), Results | Query | Tidy):
+        if not isinstance(reply := receiving.result(), Reply):
             raise ProcessEnded("sent a reply out of turn")
         return reply
 
