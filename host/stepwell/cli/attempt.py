@@ -23,6 +23,7 @@ from stepwell.files import durable
 from stepwell.flow import units
 from stepwell.flow.loading import load_project
 from stepwell.flow.model import Flow, Overrides, ScriptRequest, ScriptWork, Secret
+from stepwell.locating import usual_state
 from stepwell.operations import NewJob, Operations
 from stepwell.store.database import Database
 from stepwell.store.folder import StateFolder
@@ -151,7 +152,7 @@ class _Attempt:
 
     def _replay(self, path: Path, job_id: int, database: Database) -> Flow:
         project = load_project(path, plugins(), self.overrides)
-        state = StateFolder(self.state or options.usual_state(path))
+        state = StateFolder(self.state or usual_state(path, output.complain))
         with options.existing_database(state) as original:
             job = Operations(original).job(job_id)
             if job.status in ("done", "running"):
