@@ -13,7 +13,7 @@ from stepwell_plugins.jobscheduler.spooler.log import Log
 from stepwell_plugins.jobscheduler.spooler.objects import OrderQueue, SchedulerJob, Spooler, Task
 from stepwell_plugins.jobscheduler.spooler.order import JobChain, JobChainNode, Order
 from stepwell_plugins.jobscheduler.spooler.variables import VariableSet
-from stepwell_plugins.jobscheduler.spooler.views import has_member
+from stepwell_plugins.jobscheduler.spooler.views import has_member, is_lacking
 from stepwell_plugins.jobscheduler.syntax import Syntax, syntax_of, text_of, walk
 
 _OBJECTS: dict[str, type] = {
@@ -27,6 +27,12 @@ _OBJECTS: dict[str, type] = {
     "spooler_task.order.params": VariableSet,
     "spooler_task.order.job_chain": JobChain,
     "spooler_task.order.job_chain_node": JobChainNode,
+    "spooler_task.job": SchedulerJob,
+    "spooler.log": Log,
+    "spooler.variables": VariableSet,
+    "spooler.create_variable_set": VariableSet,
+    "spooler.create_order": Order,
+    "spooler.create_order.params": VariableSet,
 }
 _COMMAND = re.compile(r"""\(\s*["'`]\s*<([\w.]+)[\s/>]""")
 _OF_EVERY_OBJECT = ("toString", "valueOf")
@@ -48,6 +54,8 @@ def unsupported(part: Part) -> Iterator[Problem]:
     joined, syntax = _read(part)
     for holder, member in syntax.members():
         kind, name = _OBJECTS.get(holder), text_of(member)
+        if (meant := _OBJECTS.get(syntax.written_out(holder))) and is_lacking(meant, name):
+            kind = meant
         if (
             name == "execute_xml"
             and member.parent

@@ -159,6 +159,14 @@ class Command(Struct, omit_defaults=True):
     resets: bool = False
 
 
+class SeenFile(Struct):
+    """The file of an order, as its steps have found and left it."""
+
+    path: str
+    fingerprint: str  # empty if there was none
+    was_changed: bool = False  # during a step that could write to it
+
+
 class Standing(Struct, omit_defaults=True):
     """What an order carries besides its parameters, in a note of its job."""
 
@@ -171,4 +179,5 @@ class Standing(Struct, omit_defaults=True):
     setbacks: int = 0
     payload: str | None = None
     xml_payload: str | None = None
+    file: SeenFile | None = None
     is_prepared: bool = False  # it has what its order file gives it

@@ -1,6 +1,7 @@
 """What a parser can tell about a JavaScript job or monitor."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
@@ -14,6 +15,7 @@ _ASSIGNABLE = ("value", "var", "delay_after_error", "delay_order_after_setback",
 _MAY_ASSIGN_TO_CALL = re.compile(rf"\.\s*({'|'.join(_ASSIGNABLE)})\s*\(")
 _ASSIGNMENT = re.compile(rb"\s*[-+*/]?=(?![=>])")
 _JAVA_ROOTS = {"java", "javax", "com", "org", "Packages", "Java", "JavaImporter", "importPackage", "importClass"}
+_MOST_ALIASES = 5
 _DECLARING = {  # the node, and its field that holds the names
     **dict.fromkeys(("variable_declarator", "function_declaration", "function_expression"), "name"),
     **dict.fromkeys(("class_declaration", "generator_function_declaration"), "name"),
@@ -117,7 +119,32 @@ class Syntax:
         for node in self.of_type("member_expression"):
             holder, member = node.child_by_field_name("object"), node.child_by_field_name("property")
             if holder and member and holder.end_byte - holder.start_byte < 100:
-                yield re.sub(r"\s|\(\s*\)", "", text_of(holder)), member
+                yield _compact(holder), member
+
+    def written_out(self, holder: str) -> str:
+        """`o.params` as `spooler_task.order.params`, if `o` is never given another value."""
+        for _ in range(_MOST_ALIASES):
+            name, dot, rest = holder.partition(".")
+            if len(given := self._given.get(name, ())) != 1:
+                break
+            holder = min(given) + dot + rest
+        return holder
+
+    @cached_property
+    def _given(self) -> dict[str, set[str]]:
+        """What is assigned to each name, in any scope. An empty text is a value that cannot be told."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for kind, fields in (("variable_declarator", ("name", "value")), ("assignment_expression", ("left", "right"))):
+            for name, value in (map(node.child_by_field_name, fields) for node in self.of_type(kind)):
+                if name and name.type == "identifier" and value and value.type != "null":
+                    found[text_of(name)].add(_compact(value) if value.end_byte - value.start_byte < 100 else "")
+        for parameter in (node for each in self.of_type("formal_parameters") for node in walk(each)):
+            found[text_of(parameter)].add("")
+        return found
+
+
+def _compact(node: Node) -> str:
+    return re.sub(r"\s|\(\s*\)", "", text_of(node))
 
 
 @lru_cache(64)

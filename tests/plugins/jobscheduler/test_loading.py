@@ -160,3 +160,35 @@ def test_a_job_that_no_chain_has_is_still_looked_at(live):
         "3: the command <show_state",
         "3: warning: 'totl' is assi",
     ]
+
+
+def test_scheduler_xml_defines_objects_and_is_not_ignored(live):
+    live.project.write(
+        "scheduler.xml",
+        """<spooler><config>
+        <schedules><schedule name="noon"><period single_start="12:00"/></schedule></schedules>
+        <jobs><job name="inline"><script language="shell">true</script><run_time schedule="noon"/></job></jobs>
+        <commands><start_job job="inline"/></commands>
+        </config></spooler>""",
+    )
+    live.job("own", "true", "shell", '<run_time schedule="/noon"/>', "")
+    report = json.loads(live.project.cli("check", "live", "--json", codes=(1,)).stdout)
+    assert sorted((flow["name"], flow["runs"]) for flow in report["flows"]) == [("inline", True), ("own", True)]
+    assert [(each["line"], each["cause"]) for each in report["problems"]] == [
+        (4, "<commands> in scheduler.xml is not supported")
+    ]
+
+
+def test_a_member_that_we_lack_is_refused_through_a_variable(live):
+    live.single("function spooler_process() { var t = spooler_task; var o = t.order;\nreturn !o.run_time; }")
+    assert "job.job.xml:2: o.run_time is not supported" in live.project.cli("check", "live", codes=(1,)).output
+
+
+def test_a_member_that_we_lack_throws_where_only_running_can_tell(live):
+    live.single(
+        "function read(o, name) { return o[name]; }"
+        "function spooler_process() { var o = spooler_task.order; return !read(o, o.params.value('name')); }"
+    )
+    lacking, unknown = live.process({"name": "run_time"}, {"name": "nonsense"})
+    assert (lacking["element"], unknown["element"]) == ("error", "success")
+    assert "Order.run_time is not supported" in lacking["error"]

@@ -31,6 +31,7 @@ class Found(NamedTuple):
 class FileJob(Code):
     parameters: Parameters
     source: str
+    leaves_file_as_it_is = True
 
     def handle(self) -> tuple[bool, list[str]]:
         """Return whether it has succeeded, and the result set."""

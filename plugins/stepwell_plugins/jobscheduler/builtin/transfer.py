@@ -13,16 +13,25 @@ from stepwell.files import durable
 from stepwell_plugins.jobscheduler.builtin.files import FileJob
 from stepwell_plugins.jobscheduler.builtin.parameters import with_dates
 from stepwell_plugins.jobscheduler.patterns import compiled
-from stepwell_plugins.jobscheduler.spec import FILE_PATH
+from stepwell_plugins.jobscheduler.running.order_file import OrderFile
 
 Rename = Callable[[str, str], None]
 
+_CHANGED = ".stepwell-changed"
+_REPLACED = "{} is no longer the file that this order has processed, so it is left where it is"
+
 
 class _Changing(FileJob):
+    takes_away = True
+
     def change(self) -> list[str]:
         raise NotImplementedError
 
     def handle(self) -> tuple[bool, list[str]]:
+        file = OrderFile.of(self.session.order) if self.takes_away else None
+        if file and file.path == self.source and file.is_replaced:
+            self.environment.log("warning", _REPLACED.format(file.seen.path))
+            return True, []
         if not os.path.exists(self.source):
             if not self.parameters.flag("gracious"):
                 raise FileNotFoundError(f"{self.source} does not exist")
@@ -49,6 +58,8 @@ class RemoveFile(_Changing):
 
 
 class CopyFile(_Changing):
+    takes_away, leaves_file_as_it_is = False, False
+
     def transfer(self, source: str, target: str) -> None:
         _copy(source, target, self._rename)
 
@@ -112,6 +123,8 @@ class CopyFile(_Changing):
 
 
 class RenameFile(CopyFile):
+    takes_away = True
+
     def transfer(self, source: str, target: str) -> None:
         self.reachable(os.path.dirname(source), writing=True)
         _move(source, target, self._rename)
@@ -121,13 +134,21 @@ class Sink(FileJob):
     """A `file_order_sink`. Running it again after a crash does no harm."""
 
     def spooler_process(self) -> bool:
-        assert self.session.order
-        given, folder = self.session.order.params.value(FILE_PATH), self.session.parameters.value("move_to")
+        file, folder = OrderFile.of(self.session.order), self.session.parameters.value("move_to")
         try:
-            if not given or not os.path.lexists(path := self.reachable(given, writing=False)):
-                self.environment.log("warning", f"there is no file {given or 'for this order'}")
+            if file and not os.path.lexists(file.path):
+                self.reachable(file.seen.path, writing=False)
+            if not (file and os.path.lexists(path := self.reachable(file.path, writing=False))):
+                self.environment.log("warning", f"there is no file {file.seen.path if file else 'for this order'}")
                 return True
             self.reachable(os.path.dirname(path), writing=True)
+            if file.is_replaced:
+                self.environment.log("warning", _REPLACED.format(file.seen.path))
+                return True
+            if file.seen.was_changed:
+                folder = folder or durable.ensure_folder(os.path.join(os.path.dirname(path), _CHANGED))
+                doubt = "was changed during a job that may write it, perhaps by someone else"
+                self.environment.log("warning", f"{file.seen.path} {doubt}; it is kept in {folder}")
             if not folder:
                 os.remove(path)
             elif (target := os.path.join(folder, os.path.basename(path))) != path:

@@ -44,10 +44,17 @@ class Folder:
     @cached_property
     def _entries(self) -> dict[str, dict[str, Entry]]:
         found: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
-        for entry in entries_in(self.root):
+        for entry in (*entries_in(self.root), *self._inline):
             if (first := found[entry.kind].setdefault(_key(entry.kind, entry.path), entry)) is not entry:
                 self.report(Problem(Place(str(entry.file)), f"{first.file} has this name already, but for the case"))
         return found
+
+    @cached_property
+    def _inline(self) -> dict[Entry, Tag]:
+        """The objects that scheduler.xml defines."""
+        kinds = ("job", "job_chain", "lock", "schedule")
+        tags = (tag for kind in kinds for tag in self.configured(f"{kind}s", kind))
+        return {Entry(tag.name, absolute(tag.need("name"), ""), Path(tag.place.file)): tag for tag in tags}
 
     def all(self, kind: str) -> list[Entry]:
         return list(self._entries[kind].values())
@@ -84,6 +91,8 @@ class Folder:
         self.report(Problem(tag.place, cause, warning=True))
 
     def parse(self, entry: Entry) -> Tag:
+        if entry in self._inline:
+            return self._inline[entry]
         return Tag.parse(self._content(entry.file, Place(str(entry.file))), str(entry.file))
 
     def read(self, entry: Entry) -> Tag:

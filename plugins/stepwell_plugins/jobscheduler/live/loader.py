@@ -19,6 +19,7 @@ from stepwell_plugins.jobscheduler.live.chains import Chains, LiveChain, Routes
 from stepwell_plugins.jobscheduler.live.code import Scripts
 from stepwell_plugins.jobscheduler.live.desk import Commands, Entrance, FileSource
 from stepwell_plugins.jobscheduler.live.entries import Entry
+from stepwell_plugins.jobscheduler.live.file_orders import FileOrders
 from stepwell_plugins.jobscheduler.live.folder import Folder, absolute
 from stepwell_plugins.jobscheduler.live.jobs import Job, Jobs, wants_of
 from stepwell_plugins.jobscheduler.live.permanent import PermanentOrder
@@ -64,6 +65,7 @@ class _Loader:
         if folder.configuration:
             parameters = folder.parameters(folder.configuration, "")
             catalog.variables = {name: value for name, (value, _) in parameters.items()}
+            folder.report(*_unread(folder.configuration))
         self._read_the_rest()
         jobs = [job for entry in folder.all("job") if (job := folder.make(entry, self._jobs.read))]
         chains = [chain for entry in folder.all("job_chain") if (chain := folder.make(entry, self._chains.read))]
@@ -247,6 +249,13 @@ class _Loader:
                     yield Problem(command.place, f"{error}, so this command will fail", warning=True)
 
 
+def _unread(configuration: Tag) -> Iterator[Problem]:
+    for tag in configuration.all("base", "commands", "scheduler_script", "script"):
+        yield Problem(tag.place, f"<{tag.name}> in scheduler.xml is not supported")
+    for tag in configuration.all("plugins", "web_services", "http_server", "cluster"):
+        yield Problem(tag.place, f"<{tag.name}> in scheduler.xml has no effect here", warning=True)
+
+
 def _order_element(permanent: Permanent) -> Element:
     order_id = permanent.order.id or ""
     identity = hashlib.sha256(permanent.tag.xml.encode()).hexdigest() if permanent.run_time is None else order_id
@@ -263,6 +272,5 @@ def _intakes(sources: Sequence[FileSource], tags: Sequence[Tag]) -> Iterator[Ele
         def matches(name: str, folder: str = path, patterns: list[re.Pattern[str]] = patterns) -> bool:
             return any(pattern.search(name) for pattern in patterns) and not os.path.isdir(os.path.join(folder, name))
 
-        yield Element(
-            f"(files in {tag.get('directory')})", tag.place, Intake(path, matches, None, leave=True), _TO_ENTRANCE
-        )
+        work = FileOrders(path, matches) if tag.name == "file_order_source" else Intake(path, matches, None, leave=True)
+        yield Element(f"(files in {tag.get('directory')})", tag.place, work, _TO_ENTRANCE)

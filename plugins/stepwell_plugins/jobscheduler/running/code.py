@@ -10,6 +10,7 @@ class Code:
     """A job's script or a monitor. As it stands, its hooks are its methods. Loading it runs none of the user's code."""
 
     session: Session
+    leaves_file_as_it_is = False  # it may take an order's file away, but never puts another in its place
     why_false = "spooler_process returned false"
 
     def __init__(self, part: Part, environment: Environment) -> None:

@@ -10,6 +10,7 @@ from stepwell.errors import ScriptError
 from stepwell.protocol import Entry, Script
 from stepwell.worker import Environment, Program, StepTimeout
 from stepwell_plugins.jobscheduler.running import code, fates
+from stepwell_plugins.jobscheduler.running.order_file import OrderFile
 from stepwell_plugins.jobscheduler.running.task import Result, Task, finish_subprocesses
 from stepwell_plugins.jobscheduler.spec import Spec
 from stepwell_plugins.jobscheduler.spooler.objects import TRIGGER_FILES
@@ -34,6 +35,7 @@ class JobProgram(Program):
         self._monitors = [code.load(part, environment) for part in spec.monitors]
         self._is_shell = spec.body.script.runtime == "shell"
         self._task: Task | None = None
+        self._file: OrderFile | None = None
         self._errors_in_a_row = 0
 
     def call(self, entry: Entry, step: Step) -> bool:
@@ -93,6 +95,7 @@ class JobProgram(Program):
                 self._task.session.parameters._changes()
         session = self._task.session
         session.order = Order(session, job) if self._spec.node else None
+        self._file = OrderFile.of(session.order)
         return self._task
 
     def _ask_monitors(self, task: Task) -> Result | None:
@@ -147,6 +150,8 @@ class JobProgram(Program):
         self._errors_in_a_row = self._errors_in_a_row + 1 if session.error else 0
         session.save_global_variables()
         step.keep_effects()
+        if self._file and not self._body.leaves_file_as_it_is:
+            self._file.accept_changes()
         if order:
             fates.settle_order(session, order, result, state, self._errors_in_a_row)
             return

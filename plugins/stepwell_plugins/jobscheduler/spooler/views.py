@@ -14,6 +14,26 @@ from stepwell_plugins.jobscheduler.spooler.variables import Scripted
 
 SLOT = "slot_"  # `x.value(a) = b` is rewritten to `x.slot_value(a).value = b`
 _ACCESSOR = re.compile(rf"(?P<verb>{SLOT}|set_|(?:get|is|set)(?=[A-Z]))(?P<noun>\w+)")
+_LACKING = {
+    "Spooler": """abort_immediately abort_immediately_and_restart add_job_chain create_job_chain create_xslt_stylesheet
+        db_history_table_name db_name db_order_history_table_name db_orders_table_name db_tasks_table_name
+        db_variables_table_name let_run_terminate_and_restart locks log_dir process_classes schedule script
+        supervisor_client terminate terminate_and_restart uri""",
+    "Task": """add_pid call_me_again_when_locks_available close_engine priority priority_class remove_pid thread
+        try_hold_lock try_hold_lock_non_exclusive wait_until_terminated web_service web_service_access_token
+        web_service_or_null""",
+    "SchedulerJob": """clear_when_directory_changed include_path process_class remove script_code
+        start_when_directory_changed thread""",
+    "Log": "collect_max collect_within last new_filename start_new_file",
+    "OrderQueue": "add_order",
+    "VariableSet": "clone dom",
+    "Order": """ignore_max_orders job run_time string_next_start_time web_service web_service_operation
+        web_service_operation_or_null web_service_or_null""",
+    "JobChain": "add_end_state add_job order_queue orders_recoverable remove",
+    "JobChainNode": "action",
+    "Mail": "dequeue_log xslt_stylesheet_path",
+    "Subprocess": "priority priority_class",
+}
 
 
 class Manner(NamedTuple):
@@ -32,6 +52,12 @@ def view_of(value: object, manner: Manner) -> Any:
 
 def has_member(kind: type, name: str) -> bool:
     return _member(kind, name) is not None
+
+
+def is_lacking(kind: type, name: str) -> bool:
+    """Whether the vendor has this member. Any other name is undefined, as it is there."""
+    accessor = _ACCESSOR.fullmatch(name)
+    return (accessor["noun"] if accessor else name).lower() in _LACKING.get(kind.__name__, "").split()
 
 
 def _member(kind: type, name: str) -> tuple[str, str] | None:
@@ -59,6 +85,8 @@ class View:
     def __getattr__(self, name: str) -> Any:
         action, member = _member(type(self._target), name) or (None, name)
         if action is None:
+            if is_lacking(type(self._target), name):
+                raise NotImplementedError(f"{type(self._target).__name__}.{name} is not supported")
             raise AttributeError(name)
         if action == "read" and self._manner.style != "methods":
             return self._get(member)
