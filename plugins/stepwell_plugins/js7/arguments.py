@@ -130,6 +130,8 @@ class Resolver:
             argument.value = convert(value, declaration.kind)
         except ValueError:
             errors.append(unconvertible(argument.name, value, declaration.kind, declaration.masked))
+        if declaration.masked:
+            self._hide_all(argument.value)  # converting may have changed its spelling
 
     def expand(self, value: Json, chain: tuple[str, ...]) -> Json:
         """Decode `base64:` and fill in `%{name}`. `chain` holds the arguments that wait for this one."""

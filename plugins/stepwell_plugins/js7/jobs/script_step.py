@@ -196,7 +196,13 @@ class OrderProcessStep:
             writer.finish()
         outcome = self._outcome
         failure = (outcome.getMessage() or "") if outcome.isFailed() else None
-        self._processing.conclude(as_json(outcome.getVariables()), outcome.getReturnCode(), failure, threw)
+        variables = {}
+        for name, value in as_json(outcome.getVariables()).items():
+            try:
+                variables[name] = values.plain(value)
+            except (TypeError, ValueError) as error:
+                failure = failure or f"variable '{name}' cannot be returned: {error}"
+        self._processing.conclude(variables, outcome.getReturnCode(), failure, threw)
 
     def _own(self, value: Json) -> Any:
         """With the containers that the script expects."""

@@ -13,6 +13,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import stepwell.Step;
+import stepwell.StepwellException;
+import stepwell.host.Bridge;
 import stepwell.host.Companion;
 import stepwell.host.Dialect;
 
@@ -226,6 +228,34 @@ public class OrderProcessStep<A extends JobArguments> extends ArgumentViews {
     }
 
     void conclude(boolean threw) {
+        try {
+            handOver(threw);
+        } catch (StepwellException refused) {
+            if (!outcome.getVariables().entrySet().removeIf(this::refuses)) {
+                throw refused;
+            }
+            handOver(threw);
+        }
+    }
+
+    /** A value that no variable can hold fails the step by name, and does not take the others with it. */
+    private boolean refuses(Map.Entry<String, Object> variable) {
+        try {
+            Map<String, Object> alone = Collections.singletonMap(variable.getKey(), variable.getValue());
+            Bridge.python("stepwell.values:plain", JobHelper.asJson(alone));
+            return false;
+        } catch (StepwellException refused) {
+            String cause = "variable '" + variable.getKey() + "' cannot be returned: " + refused.getMessage();
+            if (outcome.isFailed()) {
+                logger.error(cause);
+            } else {
+                outcome.setFailed(cause);
+            }
+            return true;
+        }
+    }
+
+    private void handOver(boolean threw) {
         List<Object> result = result();
         python.call("conclude", result.get(0), result.get(1), result.get(2), threw);
     }

@@ -1,0 +1,35 @@
+import pytest
+
+JAVA = """
+    import com.sos.js7.job.*;
+    import com.sos.commons.util.arguments.base.SOSArgument.DisplayMode;
+    public class Pin extends Job<Pin.Arguments> {
+        public static class Arguments extends JobArguments {
+            JobArgument<Integer> pin = new JobArgument<>("pin", false, DisplayMode.MASKED);
+        }
+        public void processOrder(OrderProcessStep<Arguments> step) {
+            step.getLogger().info("pin " + step.getDeclaredArguments().pin.getValue());
+            step.getOutcome().putVariable("ratio", Double.NaN);
+            step.getOutcome().putVariable("kept", 1);
+        }
+    }"""
+JAVASCRIPT = """
+    class JS7Job extends js7.Job {
+      declaredArguments = { pin: new js7.JobArgument("pin", false, null, js7.DisplayMode.MASKED, Number) };
+      processOrder(step) {
+        step.getLogger().info("pin " + step.getArgumentValue("pin"));
+        step.getOutcome().putVariables({ ratio: NaN, kept: 1 });
+      }
+    }"""
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [pytest.param("Pin.java", JAVA, marks=pytest.mark.java), ("pin.js", JAVASCRIPT)],
+    ids=["java", "js"],
+)
+def test_a_converted_value_stays_masked_and_a_bad_variable_fails_by_name(project, name, source):
+    result = project.attempt(project.write(name, source), "--arg", "pin=004711")
+    assert "pin ********" in [entry["message"] for entry in result["log"]]
+    assert "variable 'ratio' cannot be returned" in result["error"]
+    assert result["variables"] == {"kept": 1, "returnCode": 99}
