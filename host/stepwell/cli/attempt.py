@@ -1,10 +1,11 @@
 """`stepwell try`."""
 
 import os
+import shutil
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from itertools import count
@@ -123,6 +124,7 @@ class _Attempt:
     out: str | None
     overrides: Overrides
     as_json: bool
+    _kept: list[str | None] = field(default_factory=list)
 
     def run(self, on_flow: Callable[[Flow], None]) -> trial.Trial:
         with (
@@ -134,11 +136,13 @@ class _Attempt:
             given = values.decode_object(next(database.jobs()).variables)
             serve = partial(host, until_idle=True)
             result = trial.run(flow, database, plugins(), self.overrides, self._clock(flow), serve)
-            kept = [_keep(each, self.out) if self.out and each.path else None for each in result.outputs]
+            for earlier in filter(None, self._kept):  # of the run before, under --watch
+                _discard(earlier)
+            self._kept = [_keep(each, self.out) if self.out and each.path else None for each in result.outputs]
         if self.as_json:
             output.emit(result.as_json())
         else:
-            _show(result, given, kept)
+            _show(result, given, self._kept)
         return result
 
     def _clock(self, flow: Flow) -> Clock:
@@ -230,17 +234,31 @@ def _keep(sent: trial.Output, out: str) -> str:
     return target
 
 
+def _discard(path: str) -> None:
+    with suppress(OSError):
+        (shutil.rmtree if os.path.isdir(path) else os.remove)(path)
+
+
+def _changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
+    return [
+        output.one_line(f"{name} = {values.encode(value).decode()}")
+        for name, value in after.items()
+        if name not in before or values.encode(before[name]) != values.encode(value)
+    ]
+
+
 def _show(result: trial.Trial, given: Mapping[str, Any], kept: list[str | None]) -> None:
     for entry in result.log:
         click.echo(output.log_line(entry))
-    for name, value in result.variables.items():
-        if name not in given or values.encode(given[name]) != values.encode(value):
-            click.echo(f"set     {output.one_line(name)} = {output.one_line(values.encode(value).decode())}")
+    for change in _changes(given, result.variables):
+        click.echo(f"set     {change}")
     for name in given.keys() - result.variables.keys():
         click.echo(f"unset   {output.one_line(name)}")
     for sent, path in zip(result.outputs, kept, strict=True):
         what = sent.name or "the job"
         click.echo(output.one_line(f"sent    {what} to {sent.route}" + (f", kept as {path}" if path else "")))
+        for change in _changes(result.variables, sent.variables):
+            click.echo(f"        with {change}")
     click.echo(
         f"{output.coloured(result.outcome, 7 if result.error else 0)} {output.indented(result.error or '', 8)}".rstrip()
     )

@@ -40,9 +40,15 @@ class Bench:
 
     def file(self, name: str, content: str | bytes) -> Path:
         """Write an input for this test, outside the project."""
-        path = self._new_folder() / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
+        return _write(self._new_folder() / name, content)
+
+    def folder(self, name: str, files: Mapping[str, str | bytes]) -> Path:
+        """Write a job folder for this test. The files' names may have subfolders."""
+        folder = self._new_folder() / name
+        folder.mkdir(parents=True)
+        for each, content in files.items():
+            _write(folder / each, content)
+        return folder
 
     def run(
         self,
@@ -118,6 +124,12 @@ class Bench:
 
     def _sources(self, secrets: Mapping[str, str]) -> dict[str, Secret]:
         return {name: Secret(file=self.file("secret", value)) for name, value in secrets.items()}
+
+
+def _write(path: Path, content: str | bytes) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
 
 
 def _plain(value: object) -> Any:

@@ -1,3 +1,4 @@
+import json
 import os
 import sys
 import time
@@ -101,7 +102,10 @@ class Environment:
                 (
                     secret,
                     values.encode(secret).decode()[1:-1],
+                    json.dumps(secret)[1:-1],
                     repr(secret)[1:-1],
+                    repr(secret.encode())[2:-1],
+                    quote(secret),
                     quote(secret, safe=""),
                     quote_plus(secret),
                     *secret.splitlines(),

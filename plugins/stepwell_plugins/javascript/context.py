@@ -23,6 +23,7 @@ from stepwell_plugins.javascript.standby import Standby
 _OWN_LINES = 5000
 ASYNCHRONOUS = re.compile(r"\b(async|Promise|queueMicrotask|import|fromAsync)\b")
 _FRAME = re.compile(r"^ +at .*<(?:dukpy|input)>:(\d+)", re.MULTILINE)
+_NODE_GLOBAL = re.compile(r"ReferenceError: (fetch|process|Buffer|Intl|setTimeout|setInterval) is not defined")
 
 
 class Context:
@@ -103,6 +104,8 @@ class Context:
         cause = re.split(r"\n +at ", report)[0].strip()
         if cause in ("InternalError: out of memory", "null"):  # QuickJS throws null when it has no room for an error
             cause = self._environment.out_of_memory()
+        if _NODE_GLOBAL.fullmatch(cause):
+            cause += "; this is not Node.js, and no grant adds it: use `job` and `step`, or Python or Java"
         for line in map(int, _FRAME.findall(report)):
             if 0 <= (index := bisect_right(self._starts, line) - 1) < len(self._sources) and self._sources[index].name:
                 source = self._sources[index]

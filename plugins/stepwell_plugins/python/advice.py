@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import traceback
+from collections import deque
 from types import FrameType
 from typing import Any
 
@@ -11,6 +12,8 @@ from stepwell.worker import Environment
 from stepwell_plugins.python.policy import GUARD
 
 _WRAPPERS = ("glob", "os", "pathlib", "shutil", "subprocess")
+_CHANGES = frozenset(("os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate"))
+_last_changed: deque[str] = deque(maxlen=1)  # an OSError does not say whether its call would have read or written
 
 
 class Refused(Exception):
@@ -36,7 +39,8 @@ def advice_for(error: BaseException, environment: Environment, folder: str) -> s
         )
     if isinstance(error, OSError) and isinstance(error.filename, str):
         if isinstance(error, PermissionError):
-            return refusals.file(error.filename) or refusals.file(error.filename2 or error.filename)
+            writing = error.filename in _last_changed or None
+            return refusals.file(error.filename, writing) or refusals.file(error.filename2 or error.filename, writing)
         beside = os.path.join(folder, error.filename)
         if isinstance(error, FileNotFoundError) and os.path.exists(beside) and not os.path.isabs(error.filename):
             return (
@@ -80,7 +84,9 @@ def refuse_aloud(environment: Environment) -> None:
     }
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in checks and _is_scripts_call(sys._getframe(1)):
+        if event in _CHANGES:
+            _last_changed.append(str(arguments[0]))
+        elif event in checks and _is_scripts_call(sys._getframe(1)):
             kind, check = checks[event]
             if advice := check(*arguments):
                 raise kind(advice)

@@ -126,7 +126,7 @@ def test_watch_runs_again_on_each_save(project):
         return result["variables"].get("n") or result["error"]
 
     with open(log, "w") as out:
-        command = [STEPWELL, "try", "s.py", "--file", "a.txt", "--watch", "--json"]
+        command = [STEPWELL, "try", "s.py", "--file", "a.txt", "--watch", "--json", "--out", "../kept"]
         process = subprocess.Popen(command, cwd=project.root, stdout=out, stderr=subprocess.DEVNULL)
     try:
         assert "there is no module 'm'" in latest(1)
@@ -134,6 +134,7 @@ def test_watch_runs_again_on_each_save(project):
         assert latest(2) == [1, "a"]
         os.replace(project.write(".new", "b"), file)
         assert latest(3) == [1, "b"]
+        assert (project.names("../kept/success"), project.read("../kept/success/a.txt")) == (["a.txt"], "b")
         os.replace(project.write(".new", "def ("), script)
         assert latest(4).startswith("s.py:1: SyntaxError")
         process.send_signal(signal.SIGINT)
@@ -190,3 +191,40 @@ def test_a_secret_on_the_command_line_is_refused_and_not_repeated(project):
     project.write("s.py", "def run(job, step): pass")
     assert "hunter2" not in project.refusal("try", "s.py", "--secret", "token=hunter2")
     assert "NO_SUCH is not set" in project.refusal("try", "s.py", "--secret", "token=env:NO_SUCH")
+
+
+def test_a_secret_is_masked_as_bytes_as_ascii_json_and_in_a_url_and_is_no_tag(project, monkeypatch):
+    monkeypatch.setenv("TOKEN", SECRET)
+    project.write(
+        "s.py",
+        """
+        import json, urllib.parse
+        def run(job, step):
+            token = step.secret("TOKEN")
+            print(token.encode(), json.dumps(token), urllib.parse.quote(token))
+            job.set_dataset(token, job.create_dataset("Opaque"))
+        """,
+    )
+    result = project.attempt("s.py", "--secret", "TOKEN")
+    assert messages(result) == ["b'********' \"********\" ********"]
+    assert "s.py:5: ValueError: cannot set 'the dataset's tag': it holds a secret" in result["error"]
+
+
+def test_each_output_shows_the_variables_in_which_it_differs(project):
+    project.write("s.py", "def run(job, step):\n  for who in 'ab': job.set('who', who); job.send()")
+    assert project.cli("try", "s.py").stdout.splitlines() == [
+        'set     who = "a"',
+        *["sent    the job to success"] * 2,
+        '        with who = "b"',
+        "success",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("code", "advice"), [("job.writeText('a')", "createPathWithName"), ("fetch('a')", "this is not Node.js")]
+)
+def test_a_beginners_mistake_names_the_way_out(project, code, advice):
+    project.write("s.js", f"function run(job) {{ {code}; }}")
+    error = project.attempt("s.js")["error"]
+    assert error.startswith("s.js:1: ")
+    assert advice in error

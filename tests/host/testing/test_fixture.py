@@ -80,3 +80,9 @@ def test_a_flow_that_does_not_load_raises(stepwell, project):
     flow(project, "s: {script: s.py}", s="def (")
     with pytest.raises(StepwellError, match=r"s\.py:3: SyntaxError"):
         stepwell.flow(project.root)
+
+
+def test_a_job_folder_is_written_from_a_mapping(stepwell, project):
+    script = project.write("s.py", "def run(job, step): job.send(path=job.path + '/art/a.pdf', name=job.name + '.pdf')")
+    (sent,) = stepwell.run(script, stepwell.folder("order", {"ticket.xml": "<a/>", "art/a.pdf": b"%PDF"})).outputs
+    assert (sent.name, sent.text) == ("order.pdf", "%PDF")

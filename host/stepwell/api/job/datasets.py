@@ -33,7 +33,8 @@ class Datasets(Payload):
             raise ValueError("set_dataset takes a dataset from create_dataset or get_dataset")
         if self._is_decided():
             raise ValueError("set_dataset must come before the job is sent or failed")
-        self._attach(values.text(tag, "a tag"), dataset)
+        self._step._storable("the dataset's tag", values.text(tag, "a tag"))
+        self._attach(tag, dataset)
 
     def get_dataset(self, tag: str) -> Dataset | None:
         """The dataset with this tag, or null."""

@@ -92,7 +92,9 @@ class JobState:
     def _require_payload(self) -> str:
         if path := self._original_path():
             return path
-        raise FileNotFoundError("the job has no payload")
+        raise FileNotFoundError(
+            "the job has no payload; for a new file, send a path from job.create_path_with_name (createPathWithName)"
+        )
 
     def _open_variables(self) -> dict[str, Json]:
         if self._variables is None:
