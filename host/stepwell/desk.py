@@ -25,7 +25,7 @@ from stepwell.store.folder import StateFolder
 from stepwell.store.transaction import Transaction
 
 _SEARCH_SECONDS = 0.2  # then a page is returned as it is, with the place to go on from
-_COUNTING_SHARE = 0.1  # of the time, at most
+_COUNTING_SHARE = 0.1  # of a core, at most
 _LISTED_FILES = 500
 
 
@@ -63,10 +63,11 @@ class Desk:
     def status(self, call: calls.GetStatus) -> Overview:
         with self.database() as database:
             with self._counting:
-                if (started := time.monotonic()) >= self._census_expires:
+                if time.monotonic() >= self._census_expires:
+                    started = time.thread_time()
                     self._census = search.census(database)
-                    took = time.monotonic() - started
-                    self._census_expires = started + took / _COUNTING_SHARE if took > 0.01 else 0
+                    took = time.thread_time() - started
+                    self._census_expires = time.monotonic() + took / _COUNTING_SHARE if took > 0.01 else 0
             return overview(database, self.flows(), self._census, self.clock.now())
 
     @answer.register

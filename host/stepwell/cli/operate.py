@@ -18,6 +18,10 @@ _flow = click.option("--flow", "flow_name", metavar="NAME", help="Which flow, if
 _DONE = {"waiting": "queued again", "failed": "cancelled", "done": "given up"}
 
 
+def _element(command: options.Command) -> options.Command:
+    return options.project_path(click.argument("element", required=False)(_flow(options.as_json(command))))
+
+
 @click.command()
 @options.project_path
 @_job_ids
@@ -68,10 +72,7 @@ def _apply(action: Action, state: StateFolder, ids: tuple[int, ...], selection: 
 
 
 @click.command()
-@options.project_path
-@click.argument("element", required=False)
-@_flow
-@options.as_json
+@_element
 def pause(path: Path, state: StateFolder, element: str | None, flow_name: str | None, as_json: bool) -> None:
     """Let an element, or a whole flow, start nothing new until `resume`. Running steps finish."""
     flow = choose_flow(options.usable_project(path), flow_name)
@@ -84,10 +85,7 @@ def pause(path: Path, state: StateFolder, element: str | None, flow_name: str | 
 
 
 @click.command()
-@options.project_path
-@click.argument("element", required=False)
-@_flow
-@options.as_json
+@_element
 def resume(path: Path, state: StateFolder, element: str | None, flow_name: str | None, as_json: bool) -> None:
     """End a pause. An ELEMENT also goes on if a script has halted it, or it waits for a share that is gone for good."""
     flow = choose_flow(options.usable_project(path), flow_name)

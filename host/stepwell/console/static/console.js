@@ -136,9 +136,9 @@ function enableButtons() {
   for (const button of all("[data-chosen]")) button.disabled = !chosen().length;
 }
 
-addEventListener("click", ({ target }) => {
+addEventListener("click", ({ target, detail }) => {
   const button = target.closest("[data-call]");
-  if (button) act(button);
+  if (button && detail < 2) act(button); // a double click acts once
 });
 
 addEventListener("change", ({ target }) => {
