@@ -113,7 +113,7 @@ class BatchRun:
                 await (self._answer(reply) if isinstance(reply, Query) else self._answer_glance(reply))
             if not isinstance(reply, Results) or not reply.steps:
                 raise ProcessEnded("sent a reply out of turn")
-            lane.note_pace(self._reported + len(reply.steps), worker.pace(reply, time.monotonic() - started))
+            lane.note_pace(len(reply.steps), sum(each.seconds for each in reply.steps))
             return self._reports(reply.steps, last_has_read=True), not (reply.worn_out or self._timed_out)
         except ProcessEnded as ended:
             return self._casualty(ended, time.monotonic() - started), False

@@ -60,10 +60,6 @@ class Worker(ABC):
         """The seconds since the last call that went into reaching the worker, and so count against no timeout."""
         return 0.0
 
-    def pace(self, results: Results, seconds: float) -> float:
-        """How much of a batch's time counts when the next one's size is chosen."""
-        return seconds
-
     def mask(self, text: str) -> str:
         """For output that has bypassed the worker's own masking."""
         for secret in filter(None, self._secrets.values()):

@@ -43,9 +43,11 @@ def test_jobs_wait_for_a_worker_and_the_host_says_why(project, cluster):
             f"no worker in pool 'heavy'; start one with `stepwell worker --nats {cluster.url} --pool heavy`" in problem
         )
         assert {job["status"] for job in project.jobs()} == {"waiting"}
+        assert "no worker in pool 'heavy'" in project.cli("status", ".", codes=(0, 1)).output
         cluster.worker("late", slots=2)
         wait_until(lambda: all(job["status"] == "done" for job in project.jobs()))
-        (listed,) = map(json.loads, marks(project, "workers"))
+        assert "late" in project.cli("status", ".").output
+        (listed,) = json.loads(project.cli("status", ".", "--json").stdout)["workers"]
         assert (listed["name"], listed["pool"], listed["slots"]) == ("late", "heavy", 2)
         assert not marks(project, "problem")
     assert [job["variables"] for job in project.jobs()] == [{"n": 1}] * 300

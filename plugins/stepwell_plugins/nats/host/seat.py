@@ -24,7 +24,6 @@ from stepwell_sandbox.process import ProcessEnded
 
 _TURN_SECONDS = 2.0  # then the slot goes back to the queue, so that elements and hosts share a pool
 _IDLE_SECONDS = 0.05
-_TRAVEL_SHARE = 8  # a batch may travel this many times as long as it runs
 _BATCH_BYTES = 32 << 20
 _LOG_BYTES = 64 << 10
 
@@ -172,10 +171,6 @@ class Seat(Worker):
         finally:
             self._delay += time.monotonic() - self._transfer_began
             self._transfer_began = None
-
-    def pace(self, results: Results, seconds: float) -> float:
-        running = 1.5 * sum(step.seconds for step in results.steps)  # with what the sandbox does between them
-        return min(seconds, max(running, seconds / _TRAVEL_SHARE))
 
     def take_delay(self) -> float:
         delay = self._delay + self._line.stalled_seconds
