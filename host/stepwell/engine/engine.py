@@ -6,7 +6,8 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from datetime import timedelta
 from typing import Any, TypeVar
 
 from stepwell import values
@@ -78,7 +79,9 @@ class Engine:
     async def run(self, until_idle: bool = False) -> None:
         """Raise FlowRefused if no flow can start. On a VirtualClock, return when its end is reached."""
         loop = asyncio.get_running_loop()
-        with self.database.folder.hosting() as doorbell:
+        with self.database.explaining_errors(of_files=False), ExitStack() as stack:
+            with self.database.explaining_errors():
+                doorbell = stack.enter_context(self.database.folder.hosting())
             loop.add_reader(doorbell, self._on_doorbell, doorbell)
             try:
                 await self._start()
@@ -207,6 +210,8 @@ class Engine:
             timer.cancel()
 
     def _ring_alarms(self) -> None:
+        if jump := self.clock.jumped():
+            self._on_clock_jump(jump)
         now = self.clock.now()
         if self.ledger.next_due <= now:
             self.ledger.next_due = math.inf
@@ -216,6 +221,14 @@ class Engine:
                 if lane.next_time <= now:
                     lane.ring(now)
             self._next_alarm = min((lane.next_time for lane in self._lanes.values()), default=math.inf)
+
+    def _on_clock_jump(self, seconds: float) -> None:
+        how = f"{'back' if seconds < 0 else 'ahead'} by {timedelta(seconds=round(abs(seconds)))}"
+        for flow in self.flows:
+            self.notify(Notice("warning", flow, "", f"the clock has jumped {how}; delayed jobs go by the new time"))
+        if seconds < 0:  # or hot folders and timers would sleep until the clock has caught up
+            for lane in self._lanes.values():
+                lane.set_alarm(lane.alarm + seconds, lane.alarm_can_wait)
 
     def _release_due_jobs(self, changes: Transaction) -> None:
         for job in changes.database.due_by(changes.now):

@@ -1,6 +1,7 @@
 """Checks what a worker says that steps did, and commits each step whole or not at all."""
 
 import asyncio
+import errno
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -51,6 +52,17 @@ class Settlement:
                 with_files.append(report)
         if with_files:
             await asyncio.to_thread(self._stage, with_files)
+        for report in self._reports:
+            self._keep_off_error_route_if_disk_is_full(report)
+
+    def _keep_off_error_route_if_disk_is_full(self, report: Report) -> None:
+        """A full state disk is no fault of the job's, which must not be rejected for it."""
+        own = report.verdicts[0] if report.job and report.verdicts else None
+        if not (own and own.outcome == "failed" and own.exits and os.strerror(errno.ENOSPC) in (own.error or "")):
+            return
+        if not self._lane.reaches_outside or self._lane.engine.database.folder.disk_trouble():
+            own.exits, own.stays = [], "failed"
+            own.error = f"{own.error}; make room on the state folder's disk, then `stepwell retry` the job"
 
     def _judge(self, report: Report) -> None:
         try:

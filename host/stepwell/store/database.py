@@ -62,13 +62,23 @@ class Database:
         self.connection.close()
 
     @contextmanager
-    def explaining_errors(self) -> Iterator[None]:
+    def explaining_errors(self, of_files: bool = True) -> Iterator[None]:
         try:
             yield
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError, BrokenPipeError):
             raise  # our own mistake, or not the store's
         except (sqlite3.DatabaseError, OSError) as error:
-            raise StoreError(f"{self.folder.path}: cannot use the state folder: {error}") from error
+            if isinstance(error, OSError) and not of_files:
+                raise
+            raise StoreError(f"{self.folder.path}: cannot use the state folder: {self._cause(error)}") from error
+
+    def _cause(self, error: Exception) -> str:
+        """SQLite's own words are often just "disk I/O error"."""
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return f"jobs.db is damaged ({error}); restore a backup. The files of jobs are in payloads/ and staging/"
+        if trouble := self.folder.disk_trouble():
+            return f"{trouble} ({error}); what was committed is intact"
+        return str(error)
 
     @contextmanager
     def write_lock(self) -> Iterator[None]:

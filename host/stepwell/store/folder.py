@@ -12,6 +12,8 @@ from stepwell.errors import StepwellError
 from stepwell.files import durable, trees
 from stepwell.files.mounts import mount_of
 
+_NEARLY_FULL = 1 << 20  # a write that failed has given back what it took
+
 
 class StateFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -43,6 +45,15 @@ class StateFolder:
         for folder in (self.staging, self.work, self._payloads):
             os.makedirs(folder, exist_ok=True)
         durable.sync([self.path, os.path.dirname(self.path)])
+
+    def disk_trouble(self) -> str | None:
+        with suppress(OSError):
+            disk = os.statvfs(self.path)
+            if disk.f_flag & os.ST_RDONLY:
+                return "its disk is read-only"
+            if disk.f_bavail * disk.f_frsize < _NEARLY_FULL or (disk.f_files and not disk.f_favail):
+                return "its disk is full"
+        return None
 
     def payloads(self, flow: str) -> str:
         return f"{self._payloads}/{folder_name(flow)}"

@@ -99,7 +99,7 @@ class Delivery(Behaviour):
         if not intents:
             await asyncio.to_thread(self._remove_staging)
         if trouble:
-            raise trouble
+            raise OSError(trouble.errno, trouble.strerror, self.folder) from trouble
 
     def _look_for_proof(self, parcels: list[_Parcel]) -> None:
         for parcel in parcels:

@@ -4,11 +4,12 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from itertools import count
 
 import pytest
 
-from flows import column, files_in, flow, stored_files
+from flows import column, files_in, flow, stored_files, submit_file
 
 # Forks a host for each number that it reads, which dies just before that many file operations and commits.
 DYING_HOSTS = """
@@ -50,25 +51,68 @@ def consume(folder):
     return list(taken.items())
 
 
+@contextmanager
+def dying_hosts(project):
+    """Yields a function that runs a host up to a point, and returns whether it finished before that."""
+
+    def finishes(point):
+        print(point, file=hosts.stdin, flush=True)
+        status = int(hosts.stdout.readline())
+        assert status in (0, -9)
+        return status == 0
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", DYING_HOSTS], cwd=project.root, **pipes) as hosts:
+        yield finishes
+
+
 @pytest.mark.timeout(600)
 def test_each_item_is_delivered_once_and_whole_wherever_the_host_dies(project, place):
     flow(project, f"inbox: {{watch: {place}/in, settle: 0, to: out}}\nout: {{deliver: {place}/out}}")
     project.run()
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", DYING_HOSTS], cwd=project.root, **pipes) as hosts:
+    with dying_hosts(project) as finishes:
         for point in count():
             (place / "in/box").mkdir()
             for name, content in CONTENT.items():
                 (place / "in" / name).write_bytes(content)
-            print(point, file=hosts.stdin, flush=True)
-            status = int(hosts.stdout.readline())
-            assert status in (0, -9)
+            finished = finishes(point)
             delivered = consume(place / "out")
             jobs = project.run()
             delivered += consume(place / "out")
             assert sorted(delivered) == sorted(CONTENT.items()), f"at point {point}"
             assert column(jobs, "status") == ["done"] * 2 * (point + 1), f"at point {point}"
             assert (os.listdir(place / "in"), os.listdir(place / "out"), stored_files(project)) == ([], [], {})
-            if status == 0:
+            if finished:
                 break
+    assert point > 15
+
+
+@pytest.mark.timeout(600)
+def test_a_step_is_committed_whole_and_cleaned_up_wherever_the_host_dies(project):
+    """The step replaces its payload, attaches a dataset, counts and splits. Each point costs two workers."""
+    flow(
+        project,
+        "work: {script: work.py, parallel: 1, to: out}\nout: {deliver: out}",
+        work="""
+        job.write_text(job.read_text() + str(step.count("runs")))
+        dataset = job.create_dataset("Opaque")
+        step.write_text(dataset.path, "about it")
+        job.set_dataset("note", dataset)
+        job.send(name="one")
+        job.send(name="two")
+        """,
+    )
+    stride = 1 if os.environ.get("EVERY_CRASH") else 7
+    with dying_hosts(project) as finishes:
+        for number, point in enumerate(count(0, stride), 1):
+            submit_file(project, "a", "run ")
+            finished = finishes(point)
+            delivered = consume(project.root / "out")
+            assert column(project.run(), "status") == ["done"] * 2 * number, f"at point {point}"
+            delivered += consume(project.root / "out")
+            assert sorted(delivered) == [(name, b"run %d" % number) for name in ("one", "two")], f"at point {point}"
+            assert (project.names("out"), stored_files(project)) == ([], {}), f"at point {point}"
+            if finished:
+                break
+    print(f"crashed at {number - 1} points")
     assert point > 15
