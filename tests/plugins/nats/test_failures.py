@@ -161,3 +161,14 @@ def test_a_job_that_kills_each_sandbox_is_given_up(project, cluster, gate):
         assert host.wait(30) == 0
     assert project.jobs()[0]["error"].startswith("interrupted")
     assert gate.count(1) == 5
+
+
+def test_a_server_with_no_room_fails_the_step_and_keeps_the_job(project, new_cluster, tmp_path):
+    project.write("pass.py", "def run(job, step):\n    pass\n")
+    write_flow(project, work={"script": "pass.py", "pool": "heavy", "to": "out"}, out={"deliver": "out"})
+    project.cli("submit", ".", project.write("large", bytes(4 << 20)))
+    with new_cluster(tmp_path / "cluster", f'jetstream {{store_dir: "{tmp_path}", max_file_store: 1MB}}') as cluster:
+        cluster.worker("one")
+        (job,) = project.run(".", "--nats", cluster.url)
+    assert "could not pass files through the NATS object store" in job["error"]
+    assert os.path.getsize(project.records("show", ".", 1)[0]["path"]) == 4 << 20
