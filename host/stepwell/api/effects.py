@@ -58,6 +58,12 @@ def _finish(step: Step, rare: Rare) -> None:
         except Exception as error:
             step.outcome.set_failed(str(error))
     for job in step._jobs():
+        if rare.taken and job.id and job._fate is None:  # another job may have sent this one's file
+            taker = rare.taken.get(job._current_path()) or rare.taken.get(job._original_path())
+            job._fate = "move" if taker and taker._error is None else None
+        if rare.misdirected and job.id and job._fate == "move" and not job._sends:
+            job._fate = "hold"  # its content may be in the output that had nowhere to go
+            step.logger.warn(f"job {job.id} is kept, because a send of this step had no connection to take")
         goes_on_unasked = job is step._job and job._fate is None and (job in rare.misdirected or job in rare.unfinished)
         if goes_on_unasked or (job.id and job._fate == "move" and job in rare.unfinished):
             job._fate = "hold"

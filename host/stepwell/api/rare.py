@@ -18,6 +18,7 @@ class Rare:
     keeps_effects: bool = False
     unfinished: "set[JobState]" = field(default_factory=set)  # auto-completion is off
     misdirected: "set[JobState]" = field(default_factory=set)  # a send did nothing, so they must not go on unasked
+    taken: "dict[str, JobState]" = field(default_factory=dict)  # paths given to a send, with the job that sent
     sent_changed: "set[JobState]" = field(default_factory=set)
     logs: "dict[tuple[JobState, str], tuple[Sent, str]]" = field(default_factory=dict)  # by level, with the model
     datasets: "dict[str, Dataset]" = field(default_factory=dict)  # by attachment

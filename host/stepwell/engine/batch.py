@@ -42,6 +42,7 @@ class BatchRun:
         self._open: dict[int, JobRecord | None] = dict(enumerate(jobs)) if jobs else {0: None}
         self._reported = 0
         self._reads: Reads = {}
+        self.has_locks = True
         self._has_turn = False
         self._has_core = False
         self._timed_out = False
@@ -78,6 +79,8 @@ class BatchRun:
         self._keep_only(IDLE)  # those that did not get their turn go back first, or later jobs would overtake them
         if not keeps_worker:
             lane.release(worker, reusable)
+            if not (lane.reaches_outside or self._reads or self._open):  # nothing can tell, so don't wait for the disk
+                lane.unlock(self)
 
         def commit(changes: Transaction) -> None:
             settlement.commit(changes)

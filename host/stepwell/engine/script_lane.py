@@ -135,9 +135,14 @@ class ScriptLane(Lane):
     async def _see_through(self, run: BatchRun, is_tick: bool) -> None:
         await run.run()
         self.runs.remove(run)
-        self.engine.locks.release(self._locks)
+        self.unlock(run)
         if is_tick and not self.timer_due:
             self.set_alarm(self.engine.clock.now() + self.timer_interval)
+
+    def unlock(self, run: BatchRun) -> None:
+        if run.has_locks:
+            run.has_locks = False
+            self.engine.locks.release(self._locks)
 
     def ticked(self, result: StepResult) -> None:
         """A timer's step has no job to keep its log."""

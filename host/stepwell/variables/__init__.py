@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from stepwell.metadata.conversions import to_boolean, to_date, to_number
 from stepwell.variables.definitions import Scope
 from stepwell.variables.evaluation import compile_text, compile_variable
-from stepwell.variables.syntax import VariableError
+from stepwell.variables.syntax import UnsupportedVariable, VariableError
 
 if TYPE_CHECKING:
     from stepwell.api.job import Job
@@ -26,9 +26,11 @@ def check(text: str) -> None:
 
 
 def as_string(variable: str, job: "Job", step: "Step | None") -> str | None:
-    """None if the variable is malformed, unknown or empty, or needs the step. A damaged file still raises."""
+    """None if it is malformed, unknown or empty, or needs the step. A damaged file or a lacking group raises."""
     try:
         return compile_variable(variable)(Scope(job, step)) or None
+    except UnsupportedVariable:
+        raise
     except VariableError:
         return None
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from stepwell.errors import did_you_mean
 from stepwell.variables import calculation, formatting, job_group, metadata_groups, step_group
 from stepwell.variables.definitions import Definition, Kind, Scope
-from stepwell.variables.syntax import Reference, VariableError, split
+from stepwell.variables.syntax import Reference, UnsupportedVariable, VariableError, split
 
 Evaluator = Callable[[Scope], str]
 
@@ -23,7 +23,7 @@ DEFINITIONS = {
     "Switch.Calculation": _CALCULATION,
 }
 _BY_SPELLING = {name.lower(): definition for name, definition in DEFINITIONS.items()}
-_UNSUPPORTED_GROUPS = ("connection", "database", "email")
+UNSUPPORTED_GROUPS = ("connection", "database", "email")
 _MISSPELLINGS = {"precission": "Precision"}  # found in flows, from a manual's example
 
 
@@ -60,8 +60,8 @@ def _definition(name: str) -> Definition:
     if definition := _BY_SPELLING.get(name.lower()):
         return definition
     group = name.partition(".")[0]
-    if group.lower() in _UNSUPPORTED_GROUPS:
-        raise VariableError(f"the group {group} is not supported")
+    if group.lower() in UNSUPPORTED_GROUPS:
+        raise UnsupportedVariable(f"the group {group} is not supported")
     advice = did_you_mean(name, DEFINITIONS, list_all=False)
     raise VariableError(f"there is no such variable{advice or '; write [[ for a plain bracket'}")
 
@@ -85,4 +85,4 @@ def _naming(reference: Reference) -> Iterator[None]:
     try:
         yield
     except VariableError as error:
-        raise VariableError(f"{reference.source}: {error}") from None
+        raise type(error)(f"{reference.source}: {error}") from None

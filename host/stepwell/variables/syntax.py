@@ -14,6 +14,10 @@ class VariableError(ValueError):
     pass
 
 
+class UnsupportedVariable(VariableError):
+    """Switch has it and would give a value, so null would be a wrong answer."""
+
+
 class Reference(NamedTuple):
     name: str
     arguments: dict[str, str]

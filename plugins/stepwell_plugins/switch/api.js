@@ -4,26 +4,38 @@
   const { Job, Connection } = __stepwell.classes;
   const { placed, rounded, start, translate } = __switch;
 
-  // Legacy converts any argument to the text that a function wants.
-  function convert(name, position, change) {
-    const original = Job.prototype[name];
-    Job.prototype[name] = function (...values) {
-      if (values[position] !== undefined && values[position] !== null) values[position] = change(values[position]);
-      return original.apply(this, values);
-    };
+  // Legacy converts any argument to the type that a function wants.
+  function convert(names, position, change) {
+    for (const name of names) {
+      const original = Job.prototype[name];
+      Job.prototype[name] = function (...values) {
+        if (position < values.length) values[position] = change(values[position]);
+        return original.apply(this, values);
+      };
+    }
   }
-  const asText = (value) => `${rounded(value)}`;
-  const asPath = (value) => hidden.path(`${value}`);
-  for (const name of ["setEmailBody", "appendEmailBody", "setJobState", "fail", "failAndRetry", "failProcess"]) {
-    convert(name, 0, asText);
-  }
-  for (const name of ["setPrivateData", "log"]) convert(name, 1, asText);
-  for (const name of ["sendToNull", "sendToSingle", "sendToFilter"]) convert(name, 0, asPath);
-  for (const name of ["sendTo", "sendToData", "sendToLog", "sendToFolderFilter"]) convert(name, 1, asPath);
+  const { getPath } = Job.prototype;
+  let ownPath; // needs no mapping, which saves most sends a call to Python
+  Job.prototype.getPath = function () {
+    return (ownPath = getPath.call(this));
+  };
+  const asText = (value) => `${rounded(value ?? "")}`;
+  const asPath = (value) => (value === ownPath || value === undefined || value === null ? value : hidden.path(`${value}`));
+  const failures = ["fail", "failAndRetry", "failRetry", "failProcess"];
+  convert(["setEmailBody", "appendEmailBody", "setJobState", "setUserName", "setUserFullName", "setUserEmail"], 0, asText);
+  convert(["createDataset", "getDataset", ...failures], 0, asText);
+  convert(["setPrivateData", "log"], 1, asText);
+  const asExtra = (value) => (typeof value === "object" && value !== null ? asText(value) : value);
+  convert(failures, 1, asExtra);
+  convert(["log"], 2, asExtra);
+  convert(["setAutoComplete", "getEmbeddedDataset"], 0, Boolean);
+  convert(["createPathWithName", "createPathWithExtension"], 1, Boolean);
+  convert(["sendToNull", "sendToSingle", "sendToFilter"], 0, asPath);
+  convert(["sendTo", "sendToData", "sendToLog", "sendToFolderFilter"], 1, asPath);
   for (const name of ["String", "Number", "Boolean", "Date"]) {
     const original = Job.prototype[`getVariableAs${name}`];
     Job.prototype[`getVariableAs${name}`] = function (variable, element) {
-      return original.call(this, variable, element ? hidden.step() : null);
+      return original.call(this, asText(variable), element ? hidden.step() : null);
     };
   }
 
@@ -46,9 +58,10 @@
         if (afresh) start();
         return Boolean(globalThis[name](s, ...values));
       }),
+    arrive: (afresh, handle) => __stepwell.enter((job) => __switch.enter(afresh, "jobArrived", job), handle),
     expression(program, job) {
       const result = evaluate(s, job, translate(program));
-      return Array.isArray(result) ? result.map(asText) : result === undefined || result === null ? "" : asText(result);
+      return Array.isArray(result) ? result.map(asText) : asText(result);
     },
   });
 })

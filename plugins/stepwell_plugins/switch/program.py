@@ -143,6 +143,9 @@ class SwitchProgram(Program):
     def _enter(self, name: str, *arguments: object) -> bool:
         afresh, self._is_stale = self._is_stale, False
         self._disk.defers = name in _ENTRY_POINTS.values()
+        if name == "jobArrived":  # the shorter the text, the sooner it is compiled
+            handle = self._context.bridge.handle_for(arguments[0])
+            return bool(self._context.call(f"__switch.arrive({afresh:d},{handle})"))
         values = self._context.expression_for([afresh, name, *arguments])
         return bool(self._context.call(f"__stepwell.enter(() => __switch.enter(...{values}))"))
 

@@ -336,3 +336,47 @@ def test_jobs_by_incoming_connection_and_a_secret_as_a_property(project):
     )
     project.cli("submit", ".", project.write("x", "x"))
     assert [job["error"] for job in project.run() if job["error"]] == ["a1,b1,b21 7"]
+
+
+@pytest.mark.parametrize(
+    ("send", "statuses"),
+    [
+        ("first.sendToData(3, merged)", ["failed", "held"]),
+        ("first.sendToSingle(merged)", ["held", "held"]),
+        ("s.createNewJob().sendToData(3, merged); first.sendToNull(first.getPath())", ["held", "held", "failed"]),
+    ],
+)
+def test_no_job_is_discarded_when_their_merger_has_nowhere_to_go(project, send, statuses):
+    script = f"""function jobArrived(s, job) {{
+        var first = s.getJobs().at(0), merged = job.createPathWithName("merged");
+        if (first == job) return;
+        File.write(merged, File.read(first.getPath()) + File.read(job.getPath()));
+        job.sendToNull(job.getPath());
+        {send};
+    }}"""
+    flow(project, script, "connections: [{to: out, levels: success}]", ["a", "b"])
+    assert [job["status"] for job in project.run()] == statuses
+
+
+@pytest.mark.parametrize(
+    ("body", "statuses", "names"),
+    [
+        ("s.createNewJob().sendToSingle(job.getPath());", {"done"}, ["a", "b"]),
+        (f"var all = s.getJobs(); if (all.length > 1) {{ job.sendToNull(all[0].getPath()); {SEND} }}", {"done"}, ["b"]),
+        ("var made = s.createNewJob(); made.sendToSingle(job.getPath()); made.fail('no');", {"held", "failed"}, []),
+    ],
+)
+def test_a_job_whose_file_another_has_sent_does_not_arrive_again(project, body, statuses, names):
+    flow(project, f"function jobArrived(s, job) {{ {body} }}", jobs=["a", "b"])
+    project.run()
+    assert ({job["status"] for job in project.run()}, project.names("out")) == (statuses, names)
+
+
+def test_no_global_outlives_its_invocation(project):
+    script = f"""function jobArrived(s, job) {{
+        job.setPrivateData("seen", [typeof left, typeof globalThis[7], typeof File]);
+        {SEND}
+        left = globalThis[7] = File = 1;
+    }}"""
+    flow(project, script, jobs=["a", "b", "c"])
+    assert {job["variables"]["seen"] for job in project.run()} == {"undefined,undefined,function"}

@@ -30,6 +30,16 @@ final class Square extends Shape {
 """
 
 CASES = {
+    "['a'.constructor == String, /a/.constructor == RegExp, new Date().constructor == Date]": "true,true,true",
+    "var d = new Date(Date.UTC(2025, 3, 2)); d.setUTCMonth(d.getUTCMonth() + 8); return [d.toJSON(), d.getUTCDay()];": (
+        "2025-11-02T00:00:00.000Z,7"
+    ),
+    "var r = /a/; r.search('A'); r.ignoreCase = true; r.global = true; return r.search('A') + 'aA'.replace(r, 'b');": (
+        "0bb"
+    ),
+    "job.setUserName(null); job.setJobState(undefined); return job.getUserName() + job.getJobState();": "",
+    "[File.isDir(job.createPathWithName('d', 1)), job.createDataset(null) === null]": "true,true",
+    "var v = '[Email.Subject]'; return job.getVariableAsString(v);": "throws the group Email is not supported",
     # Syntax
     "function f(a : String, b : Some.Type) : Number { return a + b; } return f(1, 2);": "3",
     "var o = {a : 1, b : true ? 2 : 3}; var t = 'x : Y'; return o.a + o.b + t;": "3x : Y",
@@ -248,3 +258,9 @@ def test_plain_code_raises_no_doubt():
             try { File.remove(o.path); } catch (e) { s.log(3, e); job.fail(e); }
         }"""
     assert review.doubts(parse(source)) == []
+
+
+def test_a_variable_group_that_we_lack_is_refused():
+    source = """job.getVariableAsString('[Job.Name]'); job.getVariableAsDate(); s.log(1, "[Email.Subject]");
+        var n = 1 + job.getVariableAsNumber('[Database.Integer:SQL="x"]', s);"""
+    assert review.refusals(parse(source)) == [(2, "the variable group Database is not supported")]

@@ -115,6 +115,7 @@ class Connections(Fates):
             self._send_over(links, path, name, level)
             self._fate = self._fate or "move"
         else:
+            self._step._rare().misdirected.add(self)
             self.fail(f"element '{self._step.element}' has {lack}")
 
     def _send_over(self, links: list[Link], path: str | None, name: str | None, level: str = "") -> None:
@@ -127,6 +128,8 @@ class Connections(Fates):
             self._queue(PendingSend(route, ticket, output, given, link.element or None, awaits_log))
         if path:
             self._step._remove_after_commit(path, self)
+        if path and self._step._others and self._step._element.script.waits:
+            self._step._rare().taken[self._step._workspace.resolve(path)] = self
 
 
 def _level(level: int) -> str:

@@ -15,6 +15,7 @@
   function replaceClass(name, replacement) {
     const original = globalThis[name];
     replacement.prototype = original.prototype;
+    replacement.prototype.constructor = replacement;
     Object.defineProperty(globalThis, name, hidden(Object.setPrototypeOf(replacement, original)));
   }
 
@@ -92,6 +93,14 @@
     get valid() { return true; },
     get empty() { return this.source === "(?:)"; },
   });
+  for (const [name, flag] of [["global", "g"], ["ignoreCase", "i"]]) {
+    Object.defineProperty(NativeRegExp.prototype, name, {
+      set(isOn) {
+        states.delete(this);
+        this.compile(this.source, replace(this.flags, flag, "") + (isOn ? flag : ""));
+      },
+    });
+  }
 
   // Strings
 
@@ -167,8 +176,6 @@
   // Dates count months from 1 and weekdays from Monday, and are ISO text in local time.
 
   const NativeDate = Date;
-  const [getMonth, getDay, setMonth, setFullYear] = ["getMonth", "getDay", "setMonth", "setFullYear"]
-    .map((name) => native(NativeDate, name));
   const zeroBased = (values, at) => values.map((value, index) => (index === at ? value - 1 : value));
   const padded = (number, width = 2) => `${number}`.padStart(width, "0");
 
@@ -186,13 +193,19 @@
     return new.target ? date : date.toString();
   });
   extend(Date, { parse: parseDate, UTC: (...values) => NativeDate.UTC(...zeroBased(values, 1)) });
+  for (const zone of ["", "UTC"]) {
+    const names = [`get${zone}Month`, `get${zone}Day`, `set${zone}Month`, `set${zone}FullYear`];
+    const [getMonth, getDay, setMonth, setFullYear] = names.map((name) => native(NativeDate, name));
+    extend(NativeDate.prototype, {
+      [names[0]]() { return getMonth(this) + 1; },
+      [names[1]]() { return getDay(this) === 0 ? 7 : getDay(this); },
+      [names[2]](...values) { return setMonth(this, ...zeroBased(values, 0)); },
+      [names[3]](...values) { return setFullYear(this, ...zeroBased(values, 1)); },
+    });
+  }
   extend(NativeDate.prototype, {
-    getMonth() { return getMonth(this) + 1; },
-    getDay() { return getDay(this) === 0 ? 7 : getDay(this); },
     getYear() { return this.getFullYear(); },
-    setMonth(...values) { return setMonth(this, ...zeroBased(values, 0)); },
-    setFullYear(...values) { return setFullYear(this, ...zeroBased(values, 1)); },
-    setYear(year) { return setFullYear(this, year); },
+    setYear(year) { return this.setFullYear(year); },
     toString() {
       if (Number.isNaN(this.getTime())) return "Invalid Date";
       const time = [this.getHours(), this.getMinutes(), this.getSeconds()].map((number) => padded(number));

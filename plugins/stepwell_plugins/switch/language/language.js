@@ -2,13 +2,14 @@
 (function () {
   "use strict";
   const { python } = __stepwell;
-  const { create, defineProperty, getOwnPropertyNames, keys, setPrototypeOf } = Object;
+  const { assign, create, defineProperty, getOwnPropertyDescriptor, getOwnPropertyNames, keys, setPrototypeOf } = Object;
   const { parse } = JSON;
   const { isInteger } = Number;
   const scripts = [];
   const constructing = [];
   const classes = new WeakMap();
   let builtIn;
+  let originals;
   let lastThrown;
 
   const rounded = (value) => (typeof value === "number" && !isInteger(value) ? +value.toPrecision(16) : value);
@@ -77,11 +78,16 @@
 
   // Back to the globals that there were before any script ran.
   function forgetGlobals() {
-    builtIn ??= new Map(getOwnPropertyNames(globalThis).map((name) => [name, globalThis[name]]));
-    for (const name of getOwnPropertyNames(globalThis)) {
-      if (!builtIn.has(name)) delete globalThis[name];
-      else if (globalThis[name] !== builtIn.get(name) && name !== "NaN") globalThis[name] = builtIn.get(name);
+    const names = getOwnPropertyNames(globalThis);
+    if (!builtIn) {
+      builtIn = new Set(names);
+      const writable = names.filter((name) => getOwnPropertyDescriptor(globalThis, name).writable);
+      originals = Object.fromEntries(writable.map((name) => [name, globalThis[name]]));
     }
+    // This runs at every step. Names come in the order of their making, so the script's are the last, or numbers.
+    for (let i = 0; !builtIn.has(names[i]); i++) delete globalThis[names[i]];
+    for (let i = names.length - 1; !builtIn.has(names[i]); i--) delete globalThis[names[i]];
+    assign(globalThis, originals);
   }
 
   const { Map } = globalThis; // scripts get another class by that name

@@ -1,7 +1,9 @@
 """What in a legacy script cannot run here, and what may give another result than it did in Switch."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
 from stepwell.errors import did_you_mean
 from stepwell_plugins.switch import REFUSED_CLASSES
@@ -10,6 +12,7 @@ from stepwell_plugins.switch.language.tree import Node
 
 Finding = tuple[int, str]
 _FUNCTIONS = ("function", "definition", "method", "arrow")
+_VARIABLE_GROUP = re.compile(r"""["']\[(\w+)\.""")
 _NO_TERMINATOR = "a declaration ends here with no `;`, and a new statement begins; is an operator missing?"
 _MISSING_MEMBER = "in Switch, reading a missing member throws; here it is undefined, so test with typeof, not `catch`"
 _OUTSIDE_BLOCK = "`{}` is used outside the block that declares it; in Switch that is another variable or an error"
@@ -23,9 +26,23 @@ def refusals(tree: Node) -> list[Finding]:
     for node in nodes:
         if node.kind == "new" and (name := node.parts[1].text) in REFUSED_CLASSES and name not in declared:
             found.setdefault(REFUSED_CLASSES[name], node.line)
+        elif node.kind == "chain":
+            for group, line in _lacking_groups(node):
+                found.setdefault(f"the variable group {group} is not supported", line)
     if webhook := tree.names.get("webhookTriggered"):
         found["the entry point webhookTriggered is not supported"] = webhook.line
     return [(line, cause) for cause, line in found.items()]
+
+
+def _lacking_groups(chain: Node) -> Iterator[tuple[str, int]]:
+    for member, arguments in pairwise(chain.children()):
+        is_call = member.kind == "member" and arguments.kind == "arguments"
+        if is_call and member.parts[1].text.startswith("getVariableAs"):
+            from stepwell.variables.evaluation import UNSUPPORTED_GROUPS
+
+            found = _VARIABLE_GROUP.match(arguments.parts[1].text)
+            if found and found[1].lower() in UNSUPPORTED_GROUPS:
+                yield found[1], arguments.line
 
 
 def doubts(tree: Node) -> list[Finding]:
