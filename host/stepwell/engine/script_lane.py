@@ -10,7 +10,7 @@ from stepwell.engine.crew import Crew
 from stepwell.engine.lane import Lane, Trouble
 from stepwell.engine.routing import Verdict
 from stepwell.engine.staffing import FlowRefused
-from stepwell.engine.worker import Worker
+from stepwell.engine.worker import GRACE_SECONDS, Worker
 from stepwell.flow.model import Flow, LockUse, ScriptWork
 from stepwell.protocol import BATCH_SECONDS, ElementSetup, JobRecord, StepResult, Ticket
 from stepwell.store.transaction import Transaction
@@ -156,7 +156,7 @@ class ScriptLane(Lane):
         if reusable:
             worker.rest()
         else:
-            self._crew.dismiss(worker)
+            self._crew.dismiss(worker, GRACE_SECONDS if self.serial else 0)  # for a lasting script to close
         self.engine.attend(self)
 
     def note_pace(self, steps: int, seconds: float) -> None:

@@ -306,7 +306,7 @@ def test_cleanup_follows_a_timeout(project):
         function finalizeProcessing(e) {{ File.write("{project.root}/trace/final", ""); }}
         function cleanupAfterAbort(e) {{ File.write("{project.root}/trace/cleanup", ""); }}
         function jobArrived(s, job) {{ for (;;); }}"""
-    flow(project, script, "to: out, timeout: 1s, allow: {write: [trace]}", "a")
+    flow(project, script, "to: out, timeout: 3s, allow: {write: [trace]}", "a")
     assert [job["status"] for job in project.run()] == ["failed"]
     assert project.names("trace") == ["cleanup"]
 
