@@ -60,7 +60,14 @@ def overview(
     """`unloaded` has the errors of files that the asker could not load, by file."""
     running = database.folder.ring()
     problems = {key: text.decode() for key, text in database.marked(PROBLEM).items()} if running else {}
-    halts = {key: text.decode() for key, text in (database.marked(TIMED_HALT) | database.marked(HALT)).items()}
+    # The mark of a timed halt outlasts it. It holds only while the host reports it.
+    holding = {
+        flows[flow].halt_key(element)
+        for flow, element in problems
+        if flow in flows and element in flows[flow].elements and HALT.encode() in database.marks(PROBLEM, flow, element)
+    }
+    timed = {key: text for key, text in database.marked(TIMED_HALT).items() if key in holding}
+    halts = {key: text.decode() for key, text in (timed | database.marked(HALT)).items()}
     said = "\n".join(problems.values())
     problems |= {(file, ""): text for file, text in (unloaded or {}).items() if text not in said}
     occupied: dict[str, list[str]] = {name: [] for name in (*flows, *(flow for flow, _ in problems))}

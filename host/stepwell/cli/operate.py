@@ -1,5 +1,6 @@
 """Commands that change jobs and elements: `retry`, `cancel`, `pause` and `resume`."""
 
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from stepwell import operations
 from stepwell.cli import filters, options, output
 from stepwell.cli.submit import choose_flow
 from stepwell.operations import Action, Operations, describe
+from stepwell.overview import overview
 from stepwell.store.database import Database
 from stepwell.store.folder import StateFolder
 from stepwell.store.search import Selection
@@ -91,8 +93,11 @@ def resume(path: Path, state: StateFolder, element: str | None, flow_name: str |
     flow = choose_flow(options.usable_project(path), flow_name)
     with options.existing_database(state) as database:
         resumed = Operations(database).resume(flow, element)
+        problems = overview(database, {flow.name: flow}, {}, time.time()).problems
     if as_json:
         output.emit({"flow": flow.name, "element": element, "elements": resumed, "was_halted": bool(resumed)})
     else:
         before = "was not halted" if element else "was not paused"
         click.echo(output.one_line(f"{element or flow.name} {'goes on' if resumed else before}"))
+    if element is None and (halted := [each.element or "" for each in problems if each.health == "halted"]):
+        output.complain(f"still halted: {', '.join(halted)}; name an element to end its halt")

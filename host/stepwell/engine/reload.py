@@ -12,6 +12,7 @@ from stepwell.engine.observer import Notice
 from stepwell.errors import ConfigurationError, Place, Problem, StepwellError
 from stepwell.flow.loading import load_project
 from stepwell.flow.model import Flow, Project, ScriptWork
+from stepwell.store.topics import HALT
 
 if TYPE_CHECKING:
     from stepwell.engine.engine import Engine
@@ -90,6 +91,7 @@ class Reloader:
                 changed.append(flow)
         for flow, outcome in zip(changed, await engine.deployments.prepare(changed), strict=True):
             if isinstance(outcome, Deployment):
+                self._end_timed_halts(flow.name)
                 engine.deployments.activate([outcome])
                 engine.notify(Notice("info", flow.name, "", "reloaded"))
                 self._watched[flow.name] = self._files_of(flow)
@@ -109,6 +111,7 @@ class Reloader:
             if errors and os.path.exists(flow.place.file):
                 self._complain(flow.name, "\n".join(map(str, own or errors)))
             else:
+                self._end_timed_halts(flow.name)
                 engine.deployments.retire(flow.name)
                 engine.on_lanes_changed()
                 engine.deployments.hand_over()
@@ -117,6 +120,12 @@ class Reloader:
         for file in self._complaints | complaints:
             engine.report(file, "", "\n".join(str(each) for each in unclaimed if each.place.file == file) or None)
         self._complaints = complaints
+
+    def _end_timed_halts(self, flow: str) -> None:
+        """They go with the version that is being replaced, which would never report their end."""
+        if former := self._engine.deployments.running.get(flow):
+            for element in former.flow.elements:
+                self._engine.report(flow, element, None, HALT, quietly=True)
 
     def _complain(self, flow: str, reason: str) -> None:
         is_running = flow in self._engine.deployments.running

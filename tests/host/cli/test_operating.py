@@ -10,7 +10,7 @@ from threading import Thread
 import pytest
 
 from consoles import write_flow
-from flows import column, files_in, flow, stored_files, submit, submit_file
+from flows import column, files_in, flow, stored_files, submit, submit_file, wait_for_statuses
 from project import SAMPLES, STEPWELL, wait_until
 from stepwell.retention import Retention
 from stepwell.store import search
@@ -205,3 +205,49 @@ def test_the_manuals_alert_posts_each_failure(project, monkeypatch):
         submit_file(project)
         assert column(project.run(), "error") == ["no paper", None]
     assert posted == [{"text": "a.txt failed at work: no paper"}]
+
+
+def troubles(project):
+    return [(each["element"], each["health"]) for each in project.records("status", ".")[0]["problems"]]
+
+
+def test_resume_lifts_a_halt(project):
+    flow(project, "work: {script: work.py}", work="job.fail_process('no licence')")
+    submit(project, {})
+    with project.host():
+        wait_until(lambda: troubles(project) == [("work", "halted")])
+        assert "halted: work" in project.cli("resume", ".").output
+        assert "goes on" in project.cli("resume", ".", "work").output
+        wait_until(lambda: project.host_log.count("job 1 at project/work: no licence") == 2, seconds=30)
+
+
+def test_a_timed_halt_that_has_ended_is_no_problem(project):
+    flow(project, "work: {script: work.py}", work="job.fail_process('no licence')")
+    submit(project, {})
+    project.run()
+    flow(project, "work: {script: work.py}", work="pass")
+    with project.host():
+        wait_for_statuses(project, "done")
+        assert troubles(project) == []
+
+
+def test_mending_a_script_ends_its_timed_halt(project):
+    flow(project, "work: {script: work.py}", work="job.fail_process('no licence')")
+    submit(project, {})
+    with project.host():
+        wait_until(lambda: troubles(project) == [("work", "halted")])
+        flow(project, "work: {script: work.py}", work="pass")
+        wait_for_statuses(project, "done")
+        wait_until(lambda: not troubles(project), seconds=10)
+
+
+def test_a_delivery_folder_that_cannot_be_written_is_shown_and_heals(project):
+    flow(project, "out: {deliver: share/out}")
+    obstacle = project.write("share", "")
+    submit_file(project)
+    with project.host():
+        wait_until(lambda: troubles(project) == [("out", "broken")])
+        obstacle.unlink()
+        wait_for_statuses(project, "done")
+        wait_until(lambda: not troubles(project), seconds=10)
+    assert project.names("share/out") == ["a.txt"]
