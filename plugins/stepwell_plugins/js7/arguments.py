@@ -87,7 +87,15 @@ def unconvertible(name: str, value: Json, kind: object, masked: bool) -> str:
 
 
 class Resolver:
-    def __init__(self, sources: Sequence[Source], declarations: Sequence[Declaration], hide: Callable[[str], None]):
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        declarations: Sequence[Declaration],
+        hide: Callable[[str], None],
+        path: str = "",
+    ):
+        """`path` is that of the order's file, in whose name `%{` means nothing."""
+        self._path = path
         self._declarations = declarations
         self._hide = hide
         by_rank = ranked(sources)
@@ -139,7 +147,7 @@ class Resolver:
             return [self.expand(item, chain) for item in value]
         if isinstance(value, dict):
             return {name: self.expand(item, chain) for name, item in value.items()}
-        if not isinstance(value, str):
+        if not isinstance(value, str) or value == self._path:
             return value
         if value.startswith("enc:"):
             raise ValueError("encrypted values (enc:) are not supported; give the value under `secrets:`")

@@ -2,7 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from stepwell.api.step import Step
@@ -57,7 +57,8 @@ class Processing:
     ) -> Resolver:
         """What is `given` outranks every source. `only` names the one type of source that counts."""
         sources = [Source("EXECUTE_JOB", given), *(each for each in self.sources if only in (None, each.type))]
-        return Resolver(sources, declarations, lambda text: self.environment.hide(text, for_step=True))
+        hide = partial(self.environment.hide, for_step=True)
+        return Resolver(sources, declarations, hide, self.order.job.path or "")
 
     def resolve(self, declarations: Sequence[Declaration], given: Mapping[str, Json]) -> Resolution:
         """Find each argument's value, and list them in the log."""

@@ -33,3 +33,25 @@ def test_a_converted_value_stays_masked_and_a_bad_variable_fails_by_name(project
     assert "pin ********" in [entry["message"] for entry in result["log"]]
     assert "variable 'ratio' cannot be returned" in result["error"]
     assert result["variables"] == {"kept": 1, "returnCode": 99}
+
+
+def test_a_file_name_holds_no_references(project):
+    job = "com.sos.jitl.jobs.fileordervariablesjob.FileOrderVariablesJob"
+    result = project.attempt(job, "--file", project.write("50%{x}.txt", "a=1"), "--arg", "a=")
+    assert result["variables"] == {"a": "1", "returnCode": 0}
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("job.js", "class JS7Job extends js7.Job { processorder(step) {} }"),
+        ("job.py", "class JS7Job(js7.Job):\n    def process_order(self, step): pass"),
+    ],
+)
+def test_a_misspelt_process_order_is_no_success(project, name, source):
+    assert "has no method processOrder" in project.attempt(project.write(name, source))["error"]
+
+
+def test_a_java_package_can_be_named_alone(project):
+    source = "const root = java; class JS7Job extends js7.Job { processOrder(step) {} }"
+    assert project.attempt(project.write("job.js", source))["outcome"] == "success"

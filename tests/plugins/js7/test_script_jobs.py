@@ -169,7 +169,8 @@ def test_a_map_reads_as_an_object_in_javascript(project):
 
 
 def test_an_included_group_that_we_lack_is_refused_at_load(project):
-    script = "class JS7Job extends js7.Job { declaredArguments = { more: [js7.IncludableArgument.SSH_PROVIDER] }; }"
+    script = """class JS7Job extends js7.Job {
+        declaredArguments = { more: [js7.IncludableArgument.SSH_PROVIDER] }; processOrder() {} }"""
     assert "SSH_PROVIDER is not supported" in project.attempt(project.write("job.js", script))["error"]
 
 

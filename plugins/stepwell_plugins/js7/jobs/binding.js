@@ -74,6 +74,7 @@
       create(JobClass, environment) {
         if (!(JobClass?.prototype instanceof Job)) return false;
         job = new JobClass();
+        if (job.processOrder === Job.prototype.processOrder) throw new TypeError("JS7Job has no method processOrder");
         job.setJobEnvironment(environment);
         for (const member of Object.values(job.getDeclaredArguments() ?? {})) {
           if (member instanceof JobArgument) {

@@ -18,7 +18,7 @@ from stepwell_plugins.js7.jobs.script_arguments import JobArgument
 from stepwell_plugins.js7.jobs.script_step import JobEnvironment, OrderProcessStep
 
 _JOB_CLASS = "typeof JS7Job === 'function' ? JS7Job : null"
-_JAVA = re.compile(rf"(?<![\w.@/])(Java|{'|'.join(JAVA_ROOTS)})\s*[.\[]")
+_JAVA = re.compile(rf"(?<![\w.@/])(Java\s*[.\[]|({'|'.join(JAVA_ROOTS)})\b)")
 # Ways to reach a built-in without naming it, or to change one unseen.
 _UNTRACEABLE = re.compile(
     r"[pP]rototype|__proto__|\.\s*constructor|\b(globalThis|eval|Function|Reflect|definePropert\w+)"

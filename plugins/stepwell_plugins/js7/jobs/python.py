@@ -82,6 +82,8 @@ class PythonJob(ScriptJob):
         job_class = interpreter.globals.get("JS7Job")
         if not (isinstance(job_class, type) and issubclass(job_class, Job)):
             raise ScriptError(f"{self._script.name}: it defines no `class JS7Job(js7.Job)`")
+        if job_class.processOrder is Job.processOrder:
+            raise ScriptError(f"{self._script.name}: JS7Job has no method processOrder")
         self._job: Job = interpreter.guarded(job_class)
         self._job.setJobEnvironment(environment)
         holder = interpreter.guarded(self._job.getDeclaredArguments)
