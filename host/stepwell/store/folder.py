@@ -68,13 +68,13 @@ class StateFolder:
     @contextmanager
     def staging_area(self) -> Iterator[str]:
         """A folder for another process than the host's, which `abandoned` spares while the block runs."""
-        with _locked(durable.ensure_folder(self.staging), fcntl.LOCK_SH):
+        with locked(durable.ensure_folder(self.staging), fcntl.LOCK_SH):
             yield durable.ensure_folder(self.new_staging_path())
 
     def abandoned(self) -> list[str]:
         """What an earlier host left. Only true in a transaction that has finished all promised moves."""
         found = [entry.path for entry in os.scandir(durable.ensure_folder(self.work))]
-        with suppress(BlockingIOError), _locked(durable.ensure_folder(self.staging), fcntl.LOCK_EX | fcntl.LOCK_NB):
+        with suppress(BlockingIOError), locked(durable.ensure_folder(self.staging), fcntl.LOCK_EX | fcntl.LOCK_NB):
             found += (entry.path for entry in os.scandir(self.staging))
         return found
 
@@ -115,7 +115,7 @@ def folder_name(name: str) -> str:
 
 
 @contextmanager
-def _locked(folder: str, how: int) -> Iterator[None]:
+def locked(folder: str, how: int) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, how)

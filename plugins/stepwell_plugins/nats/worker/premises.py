@@ -14,6 +14,7 @@ from stepwell.errors import StepwellError
 from stepwell.files import trees
 from stepwell.flow.model import Overrides
 from stepwell.plugins import Plugins
+from stepwell.store.folder import locked
 from stepwell_plugins.nats.worker.cache import Cache
 from stepwell_sandbox.policy import Grants, lies_in
 
@@ -67,10 +68,10 @@ def occupied(
             raise StepwellError(f"the grant on {path} would let scripts read {exposed}; move that file")
     try:
         os.makedirs(parent, 0o700, exist_ok=True)
-        with _locked(parent, fcntl.LOCK_EX):
+        with locked(parent, fcntl.LOCK_EX):
             for entry in os.scandir(parent):
                 if entry.name.startswith(_PREFIX):
-                    with suppress(OSError), _locked(entry.path, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                    with suppress(OSError), locked(entry.path, fcntl.LOCK_EX | fcntl.LOCK_NB):
                         trees.remove(entry.path)
             folder = tempfile.mkdtemp(prefix=_PREFIX, dir=parent)
             fcntl.flock(claim := os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)
@@ -82,13 +83,3 @@ def occupied(
         with suppress(OSError):
             trees.remove(folder)
         os.close(claim)
-
-
-@contextmanager
-def _locked(folder: str, how: int) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, how)
-        yield
-    finally:
-        os.close(descriptor)
