@@ -17,6 +17,7 @@ _BATCH = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _BATCH_VARIABLE = re.compile(r"(?<![\w+%])%(?:[A-Z][A-Z0-9_]{3,}|(?i:errorlevel|scheduler_\w+))%|%~dp0")
+_TO_NUL = re.compile(r">\s*nul(?:\s|$)", re.IGNORECASE)
 _QUOTED_OR_COMMENT = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?:^|(?<=\s))#[^\n]*""", re.DOTALL)
 _HERE_DOCUMENT = re.compile(r"""<<-?[ \t]*['"]?(\w+)['"]?[^\n]*(\n.*?(?:^\s*\1$|\Z))""", re.DOTALL | re.MULTILINE)
 
@@ -42,7 +43,7 @@ def _findings(text: str) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(_QUOTED_OR_COMMENT.sub(_without_text, text).split("\n")):
         if _SUDO.search(line):
             yield number, "`sudo` cannot work in the sandbox; run the host as the user who may do this, and grant it"
-        is_batch = _BATCH.match(line) or _BATCH_VARIABLE.search(line)
+        is_batch = _BATCH.match(line) or _BATCH_VARIABLE.search(line) or _TO_NUL.search(line)
         if is_batch and not names_interpreter and line.split()[0] not in functions:
             yield number, "this is a Windows batch script, which `sh` would misread; rewrite it for `sh`"
 

@@ -149,3 +149,8 @@ def test_simulate_removes_nothing(live, data):
     live.order("chain,o", live.params(file="in/a.txt"))
     assert [(step["outcome"], step["assumed"]) for step in live.simulate()] == [("success", True)]
     assert (data / "in/a.txt").exists()
+
+
+def test_a_filter_holds_under_the_other_names_that_the_vendor_reads(live, data):
+    run(live, "RemoveFile", {"file": "in", "file_specification": "pdf$"}, {"file": "in", "MinFileAge": "3600"})
+    assert files_in(data) == ["in/B.TXT", "in/sub/d.txt"]

@@ -275,3 +275,13 @@ def test_a_long_shell_job_does_not_hold_up_the_global_variables(live, tmp_path):
 def test_a_missing_date_js_is_named(project):
     project.write("m.js", "function spooler_process_before() { return Date.today().is().monday() }")
     assert "datejs@0.0.2" in project.attempt("m.js")["error"]
+
+
+def test_strings_have_the_methods_of_java(live):
+    live.single(r"""function spooler_process() {
+        var x = spooler_task.order.params.value("x");
+        spooler_log.info([x.equals("a.b 1"), x.equalsIgnoreCase("A.B 1"), x.contains(".b"), x.isEmpty(), x.matches("a"),
+            x.matches("(?i)A.*"), x.replaceAll("\\s+(\\d)", "_$1\\$"), x.replaceFirst("[ab]", "<$0>")].join());
+    }""")
+    (job,) = live.process({"x": "a.b 1"})
+    assert live.log(job) == ["true,true,true,false,false,true,a.b_1$,<a>.b 1"]

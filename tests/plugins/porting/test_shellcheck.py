@@ -19,6 +19,7 @@ def found(text):
         r"C:\bin\x.exe",
         "call x.cmd",
         "exit /b 1",
+        "ping -n 5 localhost >NUL",
     ],
 )
 def test_batch_scripts(line):

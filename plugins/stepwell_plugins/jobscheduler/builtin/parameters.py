@@ -11,6 +11,7 @@ from stepwell_plugins.jobscheduler.spooler.variables import VariableSet
 Value = TypeVar("Value")
 
 _REFERENCE = re.compile(r"\$\{([^}]+)\}|%([^%\s]+)%")
+_SYNONYMS = {"file_spec": ("file_specification",), "create_dir": ("create_file", "create_files")}
 _DEEPEST_REFERENCE = 20
 _LONGEST_VALUE = 1 << 20
 _YES, _NO = ("true", "yes", "y", "on", "1", "j", "ja", "all"), ("false", "no", "n", "off", "0", "nein", "none")
@@ -65,8 +66,10 @@ class Parameters:
         self._variables = visible_parameters(session)
 
     def text(self, *names: str) -> str:
-        """The first that is not empty."""
-        given = (expand(self._variables.value(name) or "", self._variables).strip() for name in names)
+        """The first that is not empty. `file_spec` may be written `FileSpec`."""
+        spellings = (each for name in names for each in (name, *_SYNONYMS.get(name, ())))
+        found = (self._variables.value(name) or self._variables.value(name.replace("_", "")) for name in spellings)
+        given = (expand(value, self._variables).strip() for value in found if value)
         return next(filter(None, given), "")
 
     def read(self, name: str, convert: Callable[[str], Value], default: Value) -> Value:

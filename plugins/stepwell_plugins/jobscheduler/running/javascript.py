@@ -1,6 +1,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
 from importlib.resources import files
 
 from stepwell.errors import ScriptError
@@ -19,6 +20,11 @@ _JOINED = "<joined>"
 _DEFINED_HOOKS = "[{}]".format(
     ",".join(f"typeof {hook} == 'function' && '{hook}'" for hook in JOB_HOOKS + MONITOR_HOOKS)
 )
+
+
+@cache
+def _own_code(name: str) -> str:
+    return files(__package__).joinpath(name).read_text()
 
 
 def _empty_if_missing(value: str | None) -> object:
@@ -65,8 +71,10 @@ class JavaScriptCode(Code):
             self._expose(context := Context(self.environment, self.part.script.name))
             if self._java:
                 self._java.install(context)
+            if self.part.style != "spidermonkey":
+                context.evaluate(_own_code("strings.js"))
             self._load(context, sources[: lasting or 0])
-            context.evaluate(files(__package__).joinpath("globals.js").read_text())
+            context.evaluate(_own_code("globals.js"))
             self._load(context, sources[lasting or 0 :])
         self._context, self.hooks = context, set(filter(None, context.call(_DEFINED_HOOKS)))
 
