@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from stepwell.protocol import MAX_DELAY
@@ -31,13 +31,14 @@ def time_of_day(text: str) -> float:
 
 
 def date_time(text: str) -> datetime:
+    text, ends_day = re.subn(r"(?<=[ T])24:00(:00)?$", "00:00", text.strip())
     try:
-        moment = datetime.fromisoformat(text.strip())
+        moment = datetime.fromisoformat(text)
     except ValueError:
         raise ValueError("expected yyyy-mm-dd or yyyy-mm-dd HH:MM[:SS]") from None
     if not 1900 < moment.year < 9999:
         return moment.replace(year=min(max(moment.year, 1904), 9996))  # "for ever" is often written as the year 9999
-    return moment
+    return moment + timedelta(days=ends_day)
 
 
 def instant(local: datetime, zone: ZoneInfo) -> float:

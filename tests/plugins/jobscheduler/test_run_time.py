@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from stepwell_plugins.jobscheduler import times
 from stepwell_plugins.jobscheduler.markup import Tag
 from stepwell_plugins.jobscheduler.plans import read_plan
 from stepwell_plugins.jobscheduler.run_time import Holidays, RunTime
@@ -187,3 +188,7 @@ def test_a_repeat_counts_from_the_end_of_a_run_and_stays_in_its_period():
     eight = datetime.fromisoformat("2027-01-04T08:00Z").timestamp()
     assert (run_time.first_start(eight - 1), run_time.first_start(eight + 5)) == (None, eight + 5)
     assert (run_time.repeat_after(eight + 70), run_time.repeat_after(eight + 3000)) == (eight + 670, None)
+
+
+def test_a_day_ends_at_24_00():
+    assert times.local_date_time("2030-12-31 24:00") == datetime(2031, 1, 1)

@@ -285,3 +285,8 @@ def test_strings_have_the_methods_of_java(live):
     }""")
     (job,) = live.process({"x": "a.b 1"})
     assert live.log(job) == ["true,true,true,false,false,true,a.b_1$,<a>.b 1"]
+
+
+def test_starting_a_new_log_file_loses_no_line(live):
+    live.single('function spooler_process() { print("a"); spooler.log.start_new_file(); print("b") }')
+    assert live.log(live.process()[0]) == ["a", "b"]

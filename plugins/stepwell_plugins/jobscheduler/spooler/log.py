@@ -64,6 +64,9 @@ class Log(Scripted):
             if self._of_task:
                 session.fail(f"SCHEDULER-140 the task logged an error: {text(line)}")
 
+    def start_new_file(self) -> None:
+        """Each step's log is apart from the others already."""
+
     def log_file(self, path: str) -> None:
         for line in self._session.step.read_text(text(path)).splitlines():
             self.info(line)

@@ -24,7 +24,7 @@ _LACKING = {
         web_service_or_null""",
     "SchedulerJob": """clear_when_directory_changed include_path process_class remove script_code
         start_when_directory_changed thread""",
-    "Log": "collect_max collect_within last new_filename start_new_file",
+    "Log": "collect_max collect_within last new_filename",
     "OrderQueue": "add_order",
     "VariableSet": "clone dom",
     "Order": """ignore_max_orders job run_time string_next_start_time web_service web_service_operation
