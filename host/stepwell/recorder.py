@@ -9,6 +9,8 @@ import msgspec
 from stepwell.protocol import LogEntry
 
 _HEADER = struct.Struct("<iI")  # position in the batch, end of the log
+_CANCELLED = struct.Struct("<?i")  # whether a step has been cancelled, and its position; only the host writes it
+_LOG_START = _HEADER.size + _CANCELLED.size
 IDLE = -1
 
 
@@ -17,7 +19,14 @@ class Recorder:
         self._memory = memory
 
     def begin(self, position: int) -> None:
-        _HEADER.pack_into(self._memory, 0, position, _HEADER.size)
+        _HEADER.pack_into(self._memory, 0, position, _LOG_START)
+
+    def cancel(self, position: int) -> None:
+        _CANCELLED.pack_into(self._memory, _HEADER.size, True, position)
+
+    @property
+    def is_cancelled(self) -> bool:
+        return _CANCELLED.unpack_from(self._memory, _HEADER.size) == (True, self.position)
 
     def note(self, entry: LogEntry) -> None:
         position, start = _HEADER.unpack_from(self._memory)
@@ -35,5 +44,5 @@ class Recorder:
     def log(self) -> list[LogEntry]:
         end = _HEADER.unpack_from(self._memory)[1]
         with suppress(ValueError):  # the worker may have written anything here
-            return msgspec.json.Decoder(LogEntry).decode_lines(self._memory[_HEADER.size : end])
+            return msgspec.json.Decoder(LogEntry).decode_lines(self._memory[_LOG_START:end])
         return []

@@ -80,6 +80,11 @@ class SandboxedProcess:
         await self.stop()
         raise ProcessEnded(f"sent a message over the limit of {MAX_MESSAGE >> 20} MiB")
 
+    def alarm(self) -> None:
+        """Have the warden send the process SIGALRM."""
+        with suppress(OSError):
+            self._lifeline.send(b"!")
+
     def kill(self) -> None:
         with suppress(OSError):
             self._lifeline.shutdown(socket.SHUT_WR)

@@ -53,8 +53,10 @@ class Warden:
         while (ending := self._reap()) is None:
             for descriptor, event in events.poll(max(0, next_check - time.monotonic()) * 1000):
                 if descriptor == self._lifeline:
-                    return "was stopped"
-                if descriptor == woken:
+                    if event != select.POLLIN or not os.read(descriptor, 4096):
+                        return "was stopped"
+                    os.kill(self._child, signal.SIGALRM)
+                elif descriptor == woken:
                     os.read(woken, 4096)
                 elif event & select.POLLIN:
                     with suppress(FileNotFoundError, InterruptedError):  # the caller gave up

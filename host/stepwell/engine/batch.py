@@ -46,6 +46,7 @@ class BatchRun:
         self._has_turn = False
         self._has_core = False
         self._timed_out = False
+        self._cancelled: int | None = None  # the position of the step that has been told to stop
         self._cut_short = False
         self._deadline: asyncio.TimerHandle | None = None
 
@@ -53,10 +54,17 @@ class BatchRun:
         self._has_core = True
         self._lane.engine.free_cores -= 1
 
-    def abandon_if_cancelled(self) -> None:
-        job = self._open.get(self._worker.recorder.position)
-        if job and self._deadline and self._ledger.is_superseded(job):
+    def abandon_if_cancelled(self, is_grace_over: bool = False) -> None:
+        """The step gets a timeout's grace to clean up, and is then killed."""
+        job = self._open.get(position := self._worker.recorder.position)
+        if not (job and self._deadline and self._ledger.is_superseded(job)):
+            return
+        if is_grace_over:
             self._worker.kill()
+        elif self._cancelled != position:
+            self._worker.cancel(position)
+            self._cancelled = position
+            asyncio.get_running_loop().call_later(GRACE_SECONDS, self.abandon_if_cancelled, True)
 
     async def run(self) -> None:
         lane, worker = self._lane, self._worker
@@ -117,7 +125,8 @@ class BatchRun:
             if not isinstance(reply, Results) or not reply.steps:
                 raise ProcessEnded("sent a reply out of turn")
             lane.note_pace(len(reply.steps), sum(each.seconds for each in reply.steps))
-            return self._reports(reply.steps, last_has_read=True), not (reply.worn_out or self._timed_out)
+            is_spent = reply.worn_out or self._timed_out or self._cancelled is not None
+            return self._reports(reply.steps, last_has_read=True), not is_spent
         except ProcessEnded as ended:
             return self._casualty(ended, time.monotonic() - started), False
         finally:

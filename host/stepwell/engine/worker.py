@@ -53,6 +53,10 @@ class Worker(ABC):
     @abstractmethod
     async def stop(self, grace: float) -> None: ...
 
+    def cancel(self, position: int) -> None:
+        """Stop that step of the batch: as at a timeout, where the worker can be told to."""
+        self.kill()
+
     def rest(self) -> None:
         self.busy, self.idle_since = False, time.monotonic()
 
@@ -147,6 +151,10 @@ class LocalWorker(Worker):
         except (ValueError, RecursionError) as error:
             raise ProcessEnded(f"sent a malformed reply ({error})") from None
         return reply
+
+    def cancel(self, position: int) -> None:
+        self.recorder.cancel(position)
+        self._process.alarm()
 
     def kill(self) -> None:
         self._process.kill()

@@ -52,7 +52,11 @@ class Environment:
         return time.time()
 
     def is_overdue(self) -> bool:
-        return self.deadline is not None and time.monotonic() >= self.deadline
+        """Whether the running step has to stop."""
+        return self.is_cancelled() or (self.deadline is not None and time.monotonic() >= self.deadline)
+
+    def is_cancelled(self) -> bool:
+        return self._recorder.is_cancelled
 
     def shift_clock(self, shift: float) -> None:
         if shift == self.clock_shift:

@@ -116,7 +116,7 @@ class Runner:
         self._environment.finish_output()
         if self._environment.is_overdue():  # whatever the script made of the interruption
             self._timed_out = self._environment.worn_out = True
-            failure = _timeout_message(step._element)
+            failure = self._timeout_message(step._element)
         if failure and step.outcome.is_failed():
             step.logger.error(failure)
         if failure:
@@ -127,7 +127,7 @@ class Runner:
 
     def _explain(self, error: BaseException, element: ElementSetup) -> str:
         if isinstance(error, StepTimeout) or self._timed_out:
-            return _timeout_message(element)
+            return self._timeout_message(element)
         if isinstance(error, ScriptError):
             is_too_large = "File too large" in str(error)
             return str(error) + "; it has reached the element's disk limit, which `disk:` sets" * is_too_large
@@ -135,6 +135,11 @@ class Runner:
         if isinstance(error, MemoryError):
             return f"{element.script.name}: {self._environment.out_of_memory()}"
         return f"{element.script.name}: {type(error).__name__}: {error}"
+
+    def _timeout_message(self, element: ElementSetup) -> str:
+        if self._environment.is_cancelled():
+            return "cancelled"
+        return f"{element.script.name}: timed out after {element.timeout:g} s; `timeout:` sets the limit"
 
     def _start_clock(self, seconds: float | None) -> None:
         self._environment.deadline = time.monotonic() + seconds if seconds else None
@@ -152,6 +157,8 @@ class Runner:
             self._start_clock(left)
 
     def _on_alarm(self, *_: object) -> None:
+        if not self._environment.is_overdue():  # the cancelled step has ended meanwhile
+            return
         self._timed_out = self._environment.worn_out = True
         if self._loading:
             raise StepTimeout
@@ -166,7 +173,3 @@ class Runner:
 
 def _is_no(verdict: object) -> bool:
     return verdict is not None and not verdict
-
-
-def _timeout_message(element: ElementSetup) -> str:
-    return f"{element.script.name}: timed out after {element.timeout:g} s; `timeout:` sets the limit"

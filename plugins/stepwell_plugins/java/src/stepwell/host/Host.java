@@ -153,13 +153,15 @@ public final class Host {
 
     private static void watchTheClock() {
         Running cancelled = null;
+        Running seen = null;
         while (true) {
             try {
                 Thread.sleep(WATCH_MILLISECONDS);
                 Running step = running;
-                // Python has the last word, because it stops the clock while the step waits for its turn.
-                if (step != null && step != cancelled && System.nanoTime() - step.deadline() > 0
-                        && (Boolean) Bridge.python("is_overdue")) {
+                // Python has the last word: it knows of a cancel, and stops the clock while the step waits for its turn.
+                boolean isSlow = step != null && (step == seen || System.nanoTime() - step.deadline() > 0);
+                seen = step;
+                if (isSlow && step != cancelled && (Boolean) Bridge.python("is_overdue") && step == running) {
                     cancelled = step;
                     try {
                         if (step.program() != null) {

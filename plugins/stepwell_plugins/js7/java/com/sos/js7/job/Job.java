@@ -29,7 +29,7 @@ public abstract class Job<A extends JobArguments> implements BlockingInternalJob
     /** Called when the host stops. */
     public void onStop() throws Exception {}
 
-    /** Called on another thread when the step's time is up, before the step's own is interrupted. */
+    /** Called on another thread at a timeout or a cancel, before the step's own is interrupted. */
     public void onProcessOrderCanceled(OrderProcessStep<A> step) throws Exception {}
 
     /** The name of onProcessOrderCanceled before JS7 2.8.2. Both are called. */
