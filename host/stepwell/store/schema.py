@@ -36,6 +36,7 @@ MIGRATIONS: list[list[str]] = [
         """CREATE INDEX standing ON jobs (status, flow, element)
             WHERE status = 'running' OR status = 'held' OR status = 'failed'""",
         "CREATE INDEX finished ON jobs (flow, element, updated) WHERE status = 'done'",
+        "CREATE INDEX children ON jobs (parent) WHERE parent IS NOT NULL",
         "CREATE INDEX families ON jobs (family) WHERE family IS NOT NULL",
         """CREATE TABLE attachments (  -- a file goes when its last row does
             flow TEXT NOT NULL,
