@@ -112,10 +112,12 @@ def delayed(database: Database, limit: int) -> list[JobRecord]:
 
 
 def with_offspring(database: Database, job_id: int) -> list[tuple[Status, str | None]]:
-    """The status and error of a job and of those that were split from it."""
-    return database.connection.execute(
-        "SELECT status, error FROM jobs WHERE id = ?1 OR family = ?1", (job_id,)
-    ).fetchall()
+    """The status and error of a job and of those that were split from it, whatever family a script has put them in."""
+    query = """WITH RECURSIVE members (id) AS (
+            SELECT id FROM jobs WHERE id = ?1 OR family = ?1
+            UNION SELECT jobs.id FROM members JOIN jobs ON parent = members.id WHERE family IS NOT NULL
+        ) SELECT status, error FROM members CROSS JOIN jobs USING (id)"""
+    return database.connection.execute(query, (job_id,)).fetchall()
 
 
 def step_log(outcome: str, detail: str | None, entries: list[LogEntry]) -> list[LogEntry]:

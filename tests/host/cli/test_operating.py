@@ -251,3 +251,16 @@ def test_a_delivery_folder_that_cannot_be_written_is_shown_and_heals(project):
         wait_for_statuses(project, "done")
         wait_until(lambda: not troubles(project), seconds=10)
     assert project.names("share/out") == ["a.txt"]
+
+
+def test_waiting_covers_parts_that_have_left_the_family(project):
+    flow(
+        project,
+        "fork: {script: a.py, to: [end, bad]}\nend: {script: b.py}\nbad: {script: c.py}",
+        a="job.start_new_family()",
+        b="pass",
+        c="job.fail('no paper')",
+    )
+    with project.host():
+        project.cli("submit", ".", "--wait", "--timeout", "60s", codes=(1,))
+    assert column(project.jobs(), "status") == ["done", "failed"]
