@@ -149,6 +149,21 @@ def test_a_file_that_is_watched_by_reference_travels_too(project, staffed):
     assert project.run(".", "--nats", staffed.url)[0]["variables"]["text"] == "content"
 
 
+def test_a_watched_file_is_not_fetched_through_a_link_that_leads_out(project, cluster):
+    project.write("in/a.txt", "content")
+    project.write("private/a.txt", "private")
+    project.write("read.py", 'def run(job, step):\n    job.set("text", job.read_text())\n')
+    write_flow(project, inbox={"watch": "in", "leave": True, "settle": "0s", "to": "work"}, work=pooled("read.py"))
+    with project.host(".", "--nats", cluster.url):
+        wait_until(project.jobs)
+        (project.root / "in").rename(project.root / "was-in")
+        (project.root / "in").symlink_to("private")
+        cluster.worker("one")
+        wait_until(lambda: project.jobs()[0]["status"] in ("done", "failed"))
+    job = project.jobs()[0]
+    assert (job["status"], job["variables"].get("text")) == ("failed", None)
+
+
 def test_a_script_whose_globals_persist_keeps_its_sandbox_but_not_the_slot(project, staffed):
     project.write(
         "serial.js", "var n = 0;\nfunction spooler_process() { spooler_log.info('n=' + ++n); return true; }\n"

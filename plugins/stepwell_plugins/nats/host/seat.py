@@ -19,7 +19,7 @@ from stepwell_plugins.nats import transfer
 from stepwell_plugins.nats.line import BEAT_SECONDS, Line, LineDown, explain
 from stepwell_plugins.nats.messages import Hired, Packing, Parcel, Progress, Reply
 from stepwell_plugins.nats.parcels import Outgoing
-from stepwell_sandbox.policy import KILLED
+from stepwell_sandbox.policy import KILLED, lies_in
 from stepwell_sandbox.process import ProcessEnded
 
 _TURN_SECONDS = 2.0  # then the slot goes back to the queue, so that elements and hosts share a pool
@@ -38,6 +38,7 @@ class Seat(Worker):
         self._name = name
         self._keeps_state = hired.loaded.serial
         self._sends_references = not hired.sees_references
+        self._readable = roster.grants.read
         self._payloads = state.payloads(roster.flow.name)
         self._disk_limit = roster.work.limits.disk
         self._reaches_outside = roster.grants.reach_outside
@@ -133,8 +134,10 @@ class Seat(Worker):
         stored = filter(None, (job.payload, *job.attachments.split()))
         files = {os.fsencode(name): os.path.join(self._payloads, name) for name in stored}
         if job.reference and self._sends_references:
-            # If it is a link, it is not followed, because no sandbox reads it here.
-            files[_name_of_reference(job)] = os.fsdecode(job.reference)
+            # No sandbox reads it here, so a link in its place is not followed, nor one that leads out on the way.
+            folder, name = os.path.split(os.fsdecode(job.reference))
+            if lies_in(path := os.path.join(os.path.realpath(folder), name), self._readable):
+                files[_name_of_reference(job)] = path
         return files
 
     def _pack(self, job: JobRecord, sources: dict[bytes, str]) -> JobRecord:
