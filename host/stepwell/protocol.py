@@ -21,6 +21,7 @@ LEVELS = ("success", "warning", "error")
 ATTACHMENT = "attachment-"  # starts the name of a stored file that jobs have besides their payloads
 _ATTACHMENT = rf"{ATTACHMENT}[0-9a-f]{{24}}\.[0-9A-Za-z_]{{0,10}}"
 
+SHORTEST_LOAD_SECONDS = 10.0  # a step's timeout may be too short to load its script in
 BATCH_SECONDS = 0.02  # a worker starts no further step of a batch after this long
 
 Status = Literal["waiting", "running", "held", "done", "failed"]

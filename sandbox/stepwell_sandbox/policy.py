@@ -17,6 +17,7 @@ class Grants(msgspec.Struct, frozen=True):
     exec: tuple[str, ...] = ()
     net: bool = False
     env: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()  # those that were followed to arrive at the paths
 
     def __or__(self, other: "Grants") -> "Grants":
         def union(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
@@ -28,6 +29,7 @@ class Grants(msgspec.Struct, frozen=True):
             union(self.exec, other.exec),
             self.net or other.net,
             union(self.env, other.env),
+            union(self.links, other.links),
         )
 
     @property
@@ -47,6 +49,7 @@ class Policy(msgspec.Struct, frozen=True):
     limits: Limits
     scratch: tuple[str, ...]  # writable, and counted against the disk limit
     confined: bool = True
+    resolved: tuple[str, ...] = ()  # granted paths that held no link when they were checked; with one, they are void
 
     @property
     def writable(self) -> tuple[str, ...]:

@@ -3,6 +3,8 @@
 import ctypes
 import os
 import resource
+from contextlib import ExitStack
+from pathlib import Path
 
 from py_landlock import AccessFs, Landlock, LandlockError, get_abi_version
 
@@ -65,12 +67,19 @@ def _restrict_files(policy: Policy) -> None:
         ((*grants.exec, *system.LIBRARIES) if grants.exec else (), _READ | AccessFs.EXECUTE),
     )
     ruleset = Landlock(strict=False)
-    for paths, rights in rules:
-        for path in filter(os.path.exists, paths):
-            ruleset.add_path_rule(path, access=rights if os.path.isdir(path) else rights & _FILE_RIGHTS)
-    if grants.net:
-        ruleset.allow_all_network()
-    ruleset.apply()
+    with ExitStack() as opened:
+        for paths, rights in rules:
+            for path in filter(os.path.exists, paths):
+                opened.callback(os.close, descriptor := os.open(path, os.O_PATH))
+                pinned = Path(f"/proc/self/fd/{descriptor}")
+                if path in policy.resolved and os.readlink(pinned) != path:
+                    continue  # a script that may write above it has put a link there
+                # Not `add_path_rule`, which would look the path up once more.
+                access = ruleset._filter_fs_access(rights if pinned.is_dir() else rights & _FILE_RIGHTS)
+                ruleset._pending_path_rules.append((pinned, access))
+        if grants.net:
+            ruleset.allow_all_network()
+        ruleset.apply()
 
 
 def _drop_capabilities() -> None:

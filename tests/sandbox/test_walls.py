@@ -360,3 +360,29 @@ def test_the_network_needs_its_grant_and_unix_sockets_stay_closed(project, liste
         )
         assert project.attempt("call.py", "--allow-net")["outcome"] == "failed"
         assert not was_called(local)
+
+
+def test_a_grant_that_is_swapped_for_a_link_opens_nothing_to_the_next_worker(project, outside, tmp_path):
+    (data := tmp_path / "data" / "in").mkdir(parents=True)
+    project.write(
+        "swap.py",
+        "import os\ndef run(job, step):\n    if job.id == 1:\n"
+        f"        os.rmdir('{data}'); os.symlink('{outside}', '{data}'); os.abort()\n"
+        f"    job.set('seen', os.listdir('{outside}'))\n",
+    )
+    project.write("flow.yaml", "elements:\n  swap: {script: swap.py}\n")
+    project.cli("submit", ".")
+    project.cli("submit", ".")
+    jobs = project.run(".", "--allow-read", data, "--allow-write", data.parent)
+    assert data.is_symlink()
+    assert (jobs[1]["status"], jobs[1]["variables"]) == ("failed", {})
+
+
+def test_a_grant_through_a_link_that_scripts_may_change_is_refused(project, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "private").mkdir()
+    (tmp_path / "data/in").symlink_to(tmp_path / "private")
+    project.write("s.py", "def run(job, step): pass")
+    grants = "--allow-read", tmp_path / "data/in"
+    assert "grant the real path" in project.refusal("try", "s.py", *grants, "--allow-write", tmp_path / "data")
+    project.succeed("s.py", *grants)

@@ -103,7 +103,11 @@ class LocalWorker(Worker):
             roster.withheld,
         )
         policy = Policy(
-            grants | roster.needs | Grants(read=(payloads,)), roster.work.limits, folders, overrides.confined
+            grants | roster.needs | Grants(read=(payloads,)),
+            roster.work.limits,
+            folders,
+            overrides.confined,
+            (*grants.read, *grants.write, *grants.exec),
         )
         environment = {
             "HOME": temporary,
@@ -121,9 +125,7 @@ class LocalWorker(Worker):
         await self._process.connect()
         self._process.send(_encode(self._setup))
         try:
-            async with asyncio.timeout(
-                sum(min(each.timeout or _START_SECONDS, _START_SECONDS) for each in elements) + 10
-            ):
+            async with asyncio.timeout(_START_SECONDS * len(elements)):
                 ready = await self.receive()
             if isinstance(ready, Ready) and all(each.name in ready.elements for each in elements):
                 return ready.elements

@@ -22,8 +22,13 @@ def grants_from(
 ) -> Grants:
     """A program given by its bare name is looked up on PATH."""
 
+    links: list[str] = []
+
     def resolved(paths: Iterable[str]) -> tuple[str, ...]:
-        return tuple(resolve(folder, path) for path in paths)
+        written = [folder / os.path.expanduser(path) for path in paths]
+        on_the_way = (each for path in written for each in (path, *path.parents) if os.path.islink(each))
+        links.extend(os.path.join(os.path.realpath(link.parent), link.name) for link in on_the_way)
+        return tuple(map(os.path.realpath, written))
 
     programs = (name if "/" in name or os.path.exists(folder / name) else shutil.which(name) or name for name in exec)
-    return Grants(resolved(read), resolved(write), resolved(programs), net, tuple(env))
+    return Grants(resolved(read), resolved(write), resolved(programs), net, tuple(env), tuple(links))

@@ -9,7 +9,17 @@ from stepwell.api.effects import conclude
 from stepwell.api.logger import Logger
 from stepwell.api.step import Step
 from stepwell.errors import ScriptError
-from stepwell.protocol import MAX_MESSAGE_LENGTH, ElementSetup, Entry, JobRecord, Loaded, LogEntry, Script, StepResult
+from stepwell.protocol import (
+    MAX_MESSAGE_LENGTH,
+    SHORTEST_LOAD_SECONDS,
+    ElementSetup,
+    Entry,
+    JobRecord,
+    Loaded,
+    LogEntry,
+    Script,
+    StepResult,
+)
 from stepwell.worker.environment import Environment
 from stepwell.worker.program import Program, StepTimeout, load_program
 from stepwell_sandbox.children import adopt_orphans, end_children
@@ -32,7 +42,7 @@ class Runner:
         environment = self._environment
         environment.logger = Logger(environment.mask, environment.note)
         try:
-            self._start_clock(element.timeout)
+            self._start_clock(element.timeout and max(element.timeout, SHORTEST_LOAD_SECONDS))
             monitors = [self._load(monitor, ("before", "after")) for monitor in element.monitors]
             body = self._load(element.script, ("run", "tick", "before", "after"))
         except BaseException as error:
