@@ -18,7 +18,7 @@ from stepwell.files.trees import fingerprint, remove
 from stepwell.protocol import Setup
 from stepwell_sandbox.policy import lies_in
 
-_real_open = io.open
+_real_open, _real_stat = io.open, os.stat  # a Python script's own lead through `locate`
 _HASHED_UP_TO = 1 << 20
 
 
@@ -182,7 +182,7 @@ class Workspace:
         self.forget_copies()
         self._sent.clear()
         os.chdir(self._workdir)
-        if os.stat(self.temporary).st_mtime_ns:  # far cheaper than listing it
+        if _real_stat(self.temporary).st_mtime_ns:  # far cheaper than listing it
             for name in os.listdir(self.temporary):
                 with suppress(FileNotFoundError):
                     remove(os.path.join(self.temporary, name))
