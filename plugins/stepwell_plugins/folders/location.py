@@ -19,13 +19,15 @@ async def reach(folder: str, port: "Port") -> mounts.Mount:
     known = port.marks(ASSUMPTION).get(key)
     if lies_in(folder, [port.state.path]):
         raise StepwellError(f"{folder} lies in the state folder")
-    mount = await asyncio.to_thread(_reach, folder, os.fsdecode(known or b"/"), port)
+    mount, was_there = await asyncio.to_thread(_reach, folder, os.fsdecode(known or b"/"), port)
+    if known and not was_there:
+        port.warn(f"{folder} was gone, and has been made again")
     if known != (point := os.fsencode(mount.point)):
         await port.commit(lambda changes: port.mark(changes, ASSUMPTION, {key: point}))
     return mount
 
 
-def _reach(folder: str, last_seen_on: str, port: "Port") -> mounts.Mount:
+def _reach(folder: str, last_seen_on: str, port: "Port") -> tuple[mounts.Mount, bool]:
     mount = mounts.mount_of(folder)
     for expected in mounts.configured():
         if lies_in(folder, [expected.point]) and not lies_in(mount.point, [expected.point]):
@@ -35,5 +37,6 @@ def _reach(folder: str, last_seen_on: str, port: "Port") -> mounts.Mount:
             f"waiting for {last_seen_on} to be mounted again; if {folder} is meant to be a plain folder now, "
             f"run `stepwell resume PATH {port.element.name}`"
         )
+    was_there = os.path.isdir(folder)
     durable.ensure_folder(folder)
-    return mount
+    return mount, was_there

@@ -187,6 +187,7 @@ def test_folders_that_vanish_or_are_replaced_are_found_again(project):
             project.write(f"in/{number}", "x")
             wait_until((out / str(number)).exists, seconds=20)
             wait_for_statuses(project, *["done"] * (number + 1))
+        assert f"{out} was gone" in project.host_log
 
 
 def test_leave_gives_the_path_once_until_the_file_has_gone(project):
