@@ -384,5 +384,18 @@ def test_a_grant_through_a_link_that_scripts_may_change_is_refused(project, tmp_
     (tmp_path / "data/in").symlink_to(tmp_path / "private")
     project.write("s.py", "def run(job, step): pass")
     grants = "--allow-read", tmp_path / "data/in"
-    assert "grant the real path" in project.refusal("try", "s.py", *grants, "--allow-write", tmp_path / "data")
+    assert "give the real path" in project.refusal("try", "s.py", *grants, "--allow-write", tmp_path / "data")
     project.succeed("s.py", *grants)
+
+
+@pytest.mark.parametrize("element", ["{watch: ../data/box, to: s}", "{deliver: ../data/box}"])
+def test_a_folder_behind_a_link_that_scripts_may_change_is_refused(project, tmp_path, element):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "private").mkdir()
+    (tmp_path / "data/box").symlink_to(tmp_path / "private")
+    project.write("s.py", "def run(job, step): pass")
+    project.write("flow.yaml", f"elements:\n  box: {element}\n  s: {{script: s.py}}\n")
+    assert "flow.yaml:2: a path leads" in project.refusal(
+        "run", ".", "--until-idle", "--allow-write", tmp_path / "data"
+    )
+    assert project.run() == []

@@ -101,9 +101,7 @@ def plan(
     for roster in rosters.values():
         place = flow.elements[roster.elements[0].name].place
         reasons += (ConfigurationError(Problem(place, cause)) for cause in bad_grants(roster, state.path, code))
-        reasons += (
-            ConfigurationError(Problem(place, cause)) for cause in _planted_links(roster, overrides, (flow, *others))
-        )
+    reasons += map(ConfigurationError, _planted_links(flow, overrides, others))
     if reasons:
         raise FlowRefused(reasons)
     for roster in rosters.values() if overrides.rehearsal else ():
@@ -165,17 +163,17 @@ def bad_grants(roster: Roster, state: str, code: list[str]) -> Iterator[str]:
         yield f"the state folder lies in {inside}, which workers must be able to read; move it with --state"
 
 
-def _planted_links(roster: Roster, overrides: Overrides, flows: Iterable[Flow]) -> Iterator[str]:
-    """A script that may write where a link lies could point it, and so the grant, anywhere."""
-    if roster.grants.links:
-        work = (element.work for flow in flows for element in flow.elements.values())
-        writable = [
-            *overrides.grants.write,
-            *(path for each in work if isinstance(each, ScriptWork) for path in each.grants.write),
-        ]
-        for link in roster.grants.links:
-            if lies_in(link, writable):
-                yield f"a grant leads through the link {link}, which scripts may change; grant the real path"
+def _planted_links(flow: Flow, overrides: Overrides, others: Iterable[Flow]) -> Iterator[Problem]:
+    """A script that may write where a link lies could point it, and so a grant or a folder of ours, anywhere."""
+    for element in flow.elements.values():
+        work = element.work
+        for link in (work.grants | overrides.grants).links if isinstance(work, ScriptWork) else work.links:
+            everyones = (each.work for one in (flow, *others) for each in one.elements.values())
+            writable = (path for each in everyones if isinstance(each, ScriptWork) for path in each.grants.write)
+            if lies_in(link, (*overrides.grants.write, *writable)):
+                yield Problem(
+                    element.place, f"a path leads through the link {link}, which scripts may change; give the real path"
+                )
 
 
 def _covered_code(grant: str, code: list[str]) -> str | None:

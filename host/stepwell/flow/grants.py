@@ -12,6 +12,13 @@ def resolve(folder: Path, path: str) -> str:
     return os.path.realpath(folder / os.path.expanduser(path))
 
 
+def links_on_the_way(folder: Path, path: str) -> tuple[str, ...]:
+    """Where the links lie that `resolve` follows first."""
+    written = folder / os.path.expanduser(path)
+    links = (each for each in (written, *written.parents) if os.path.islink(each))
+    return tuple(os.path.join(os.path.realpath(link.parent), link.name) for link in links)
+
+
 def grants_from(
     folder: Path,
     read: Iterable[str] = (),
@@ -25,10 +32,9 @@ def grants_from(
     links: list[str] = []
 
     def resolved(paths: Iterable[str]) -> tuple[str, ...]:
-        written = [folder / os.path.expanduser(path) for path in paths]
-        on_the_way = (each for path in written for each in (path, *path.parents) if os.path.islink(each))
-        links.extend(os.path.join(os.path.realpath(link.parent), link.name) for link in on_the_way)
-        return tuple(map(os.path.realpath, written))
+        given = list(paths)
+        links.extend(link for path in given for link in links_on_the_way(folder, path))
+        return tuple(resolve(folder, path) for path in given)
 
     programs = (name if "/" in name or os.path.exists(folder / name) else shutil.which(name) or name for name in exec)
     return Grants(resolved(read), resolved(write), resolved(programs), net, tuple(env), tuple(links))

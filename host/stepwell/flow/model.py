@@ -83,6 +83,7 @@ class Behaviour:
 
     batch_size = 512
     stays_inside = False  # it touches nothing but the state, so a rehearsal may run it
+    links: tuple[str, ...] = ()  # that were followed to arrive at its folders; no script may be able to change one
     references: tuple[str, ...] = ()  # folders whose files its jobs refer to, which the flow's scripts may read
 
     def summary(self, flow: "Flow") -> str:
