@@ -19,7 +19,10 @@ def main() -> None:
 
     gc.set_threshold(20_000)
     gc.enable()
-    cli.main()
+    try:
+        cli.main()
+    finally:
+        gc.freeze()  # or the interpreter would look through all objects several times on its way out
 
 
 if __name__ == "__main__":

@@ -2,11 +2,11 @@
 
 import os
 import sys
-from pkgutil import resolve_name
 from typing import Any
 
 import click
 
+from stepwell.cli.lazy import LazyCommand
 from stepwell.errors import StepwellError
 from stepwell.plugins import Plugins
 
@@ -33,19 +33,12 @@ _COMMANDS = {
 
 class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in _COMMANDS:
-            command: click.Command = resolve_name(f"stepwell.cli.{_COMMANDS[cmd_name][0]}")
-            return command
+        if cmd_name in self.commands:
+            return self.commands[cmd_name]
         return next((command for command in plugins(ctx).commands if command.name == cmd_name), None)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*_COMMANDS, *(command.name or "" for command in plugins(ctx).commands)]
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        rows = [(name, summary) for name, (_, summary) in _COMMANDS.items()]
-        rows += ((command.name or "", command.get_short_help_str(70)) for command in plugins(ctx).commands)
-        with formatter.section("Commands"):
-            formatter.write_dl(rows)
+        return [*self.commands, *(command.name or "" for command in plugins(ctx).commands)]
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -69,7 +62,11 @@ def plugins(context: click.Context | None = None) -> Plugins:
     return loaded
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_Commands,
+    commands=[LazyCommand(name, f"{__name__}.{home}", summary) for name, (home, summary) in _COMMANDS.items()],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(package_name="stepwell")
 def main() -> None:
     """Stepwell runs the scripts of a job flow, in a sandbox, and loses no job.

@@ -1,13 +1,18 @@
+from __future__ import annotations
+
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from stepwell.extensions import Runtime
-from stepwell.flow.model import ScriptRequest
 from stepwell.hookspecs import hookimpl
-from stepwell.plugins import Plugins
-from stepwell.protocol import Script
+
+if TYPE_CHECKING:
+    from stepwell.flow.model import ScriptRequest
+    from stepwell.plugins import Plugins
+    from stepwell.protocol import Script
 
 _CLASS_NAME = re.compile(r"([\w$]+\.)*[A-Z][\w$]*")  # with a capital, which sets it apart from a file's extension
 
@@ -51,7 +56,7 @@ def stepwell_runtimes() -> list[Runtime]:
 
 @click.command("classpath")
 def print_classpath() -> None:
-    """Print the path of the jar to compile Java scripts and jobs against.
+    """Print the path of the jar to compile Java code against.
 
     As in: javac -cp "$(stepwell classpath)" MyJob.java
     """

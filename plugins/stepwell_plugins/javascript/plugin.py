@@ -1,10 +1,15 @@
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from stepwell.extensions import Runtime
-from stepwell.flow.model import ScriptRequest
 from stepwell.hookspecs import hookimpl
-from stepwell.plugins import Plugins
-from stepwell.protocol import Script
+
+if TYPE_CHECKING:
+    from stepwell.flow.model import ScriptRequest
+    from stepwell.plugins import Plugins
+    from stepwell.protocol import Script
 
 
 class JavaScriptRuntime(Runtime):

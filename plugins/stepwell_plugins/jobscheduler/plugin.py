@@ -1,12 +1,17 @@
+from __future__ import annotations
+
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from stepwell.errors import Problem
 from stepwell.extensions import Dialect, Loader, Runtime
-from stepwell.flow.model import Overrides, Project, ScriptRequest
 from stepwell.hookspecs import hookimpl
-from stepwell.plugins import Plugins
-from stepwell.protocol import Script
+
+if TYPE_CHECKING:
+    from stepwell.flow.model import Overrides, Project, ScriptRequest
+    from stepwell.plugins import Plugins
+    from stepwell.protocol import Script
 
 
 class LiveFolderLoader(Loader):

@@ -1,16 +1,18 @@
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
-
-from msgspec.structs import replace
+from typing import TYPE_CHECKING, Any
 
 from stepwell.errors import Problem
 from stepwell.extensions import Dialect, Loader, Runtime
-from stepwell.flow.model import Overrides, Project, ScriptRequest
 from stepwell.hookspecs import hookimpl
-from stepwell.plugins import Plugins
-from stepwell.protocol import Script
+
+if TYPE_CHECKING:
+    from stepwell.flow.model import Overrides, Project, ScriptRequest
+    from stepwell.plugins import Plugins
+    from stepwell.protocol import Script
 
 FILE_VARIABLES_JOB = "com.sos.jitl.jobs.fileordervariablesjob.FileOrderVariablesJob"
 
@@ -23,6 +25,12 @@ def _site(request: ScriptRequest) -> dict[str, Any]:
     return {name: request.options[name] for name in ("js7", "instance") if name in request.options}
 
 
+def _at_site(script: Script, request: ScriptRequest, loader: str) -> Script:
+    from msgspec.structs import replace
+
+    return replace(script, loader=loader, options=script.options | _site(request))
+
+
 class BuiltIn(Runtime):
     """A workflow's own instructions, and the job that needs no JVM."""
 
@@ -32,6 +40,8 @@ class BuiltIn(Runtime):
         return request.target == FILE_VARIABLES_JOB
 
     def prepare(self, request: ScriptRequest, plugins: Plugins) -> Script:
+        from stepwell.protocol import Script
+
         program = (
             "jobs.file_variables:FileVariablesProgram" if self.accepts(request) else "workflow.control:Instruction"
         )
@@ -46,7 +56,7 @@ class JavaJobs(Dialect):
     library = Path(__file__).parent / "java"
 
     def adapt(self, script: Script, request: ScriptRequest) -> Script | None:
-        return replace(script, options=script.options | site) if (site := _site(request)) else None
+        return _at_site(script, request, script.loader) if _site(request) else None
 
     def inspect(self, script: Script, request: ScriptRequest) -> Iterable[Problem]:
         from stepwell_plugins.js7 import inspection
@@ -65,7 +75,7 @@ class ScriptJobs(Dialect):
             _SCRIPT_JOB.search(script.sources[-1].text) or (request.source and _site(request))
         ):
             return None
-        script = replace(script, loader=f"{__package__}.{self._program}", options=script.options | _site(request))
+        script = _at_site(script, request, f"{__package__}.{self._program}")
         if any(_USES_JAVA.search(source.text) for source in script.sources):
             from stepwell_plugins.java import building, jdk
 
@@ -86,7 +96,7 @@ class ShellJobs(Dialect):
     def adapt(self, script: Script, request: ScriptRequest) -> Script | None:
         if not ((request.source and _site(request)) or "JS7_RETURN_VALUES" in script.sources[-1].text):
             return None
-        return replace(script, loader=f"{__package__}.jobs.shell:ShellJob", options=script.options | _site(request))
+        return _at_site(script, request, f"{__package__}.jobs.shell:ShellJob")
 
 
 class WorkflowLoader(Loader):

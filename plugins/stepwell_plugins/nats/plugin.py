@@ -38,6 +38,6 @@ def stepwell_executors() -> list[Executor]:
 
 @hookimpl
 def stepwell_commands() -> list[click.Command]:
-    from stepwell_plugins.nats.command import worker
+    from stepwell.cli.lazy import LazyCommand
 
-    return [worker]
+    return [LazyCommand("worker", f"{__package__}.command:worker", "Run the steps of a pool, for other machines.")]

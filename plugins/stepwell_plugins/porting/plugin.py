@@ -1,14 +1,17 @@
-from collections.abc import Callable, Mapping
-from pkgutil import resolve_name
-from typing import Any
+from __future__ import annotations
 
-import click
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from stepwell.extensions import Forecaster, Runtime
-from stepwell.flow.model import Flow, Overrides, ScriptRequest
 from stepwell.hookspecs import hookimpl
-from stepwell.plugins import Plugins
-from stepwell.protocol import Script
+
+if TYPE_CHECKING:
+    import click
+
+    from stepwell.flow.model import Flow, Overrides, ScriptRequest
+    from stepwell.plugins import Plugins
+    from stepwell.protocol import Script
 
 _COMMANDS = {
     "check": "Load everything, run no job, and report what needs attention.",
@@ -17,19 +20,12 @@ _COMMANDS = {
 }
 
 
-class _LazyCommand(click.Command):
-    """Its module loads when it is used, so that `stepwell --help` stays quick."""
-
-    @property
-    def make_context(self) -> Callable[..., Any]:
-        command: click.Command = resolve_name(f"{__package__}.{self.name}:{self.name}")
-        return command.make_context
-
-
 class NothingRuntime(Runtime):
     name = "nothing"
 
     def prepare(self, request: ScriptRequest, plugins: Plugins) -> Script:
+        from stepwell.protocol import Script
+
         return Script(self.name, "stepwell_plugins.porting.nothing:Nothing", request.target)
 
 
@@ -54,4 +50,6 @@ def stepwell_runtimes() -> list[Runtime]:
 
 @hookimpl
 def stepwell_commands() -> list[click.Command]:
-    return [_LazyCommand(name, help=summary) for name, summary in _COMMANDS.items()]
+    from stepwell.cli.lazy import LazyCommand
+
+    return [LazyCommand(name, f"{__package__}.{name}:{name}", summary) for name, summary in _COMMANDS.items()]

@@ -1,11 +1,15 @@
-import platform
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from stepwell.extensions import Runtime
-from stepwell.flow.model import ScriptRequest
 from stepwell.hookspecs import hookimpl
-from stepwell.plugins import Plugins
-from stepwell.protocol import Script
+
+if TYPE_CHECKING:
+    from stepwell.flow.model import ScriptRequest
+    from stepwell.plugins import Plugins
+    from stepwell.protocol import Script
 
 
 class PythonRuntime(Runtime):
@@ -14,6 +18,7 @@ class PythonRuntime(Runtime):
     starter = Path(__file__).with_name("starter") / "count.py"
 
     def describe(self) -> str:
+        import platform
         from importlib.metadata import version
 
         return f"Python {platform.python_version()}, RestrictedPython {version('RestrictedPython')}"

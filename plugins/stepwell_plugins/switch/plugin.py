@@ -1,12 +1,17 @@
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from stepwell.errors import Problem
 from stepwell.extensions import Dialect, Runtime
-from stepwell.flow.model import ScriptRequest
 from stepwell.hookspecs import hookimpl
-from stepwell.plugins import Plugins
-from stepwell.protocol import Script
+
+if TYPE_CHECKING:
+    from stepwell.flow.model import ScriptRequest
+    from stepwell.plugins import Plugins
+    from stepwell.protocol import Script
 
 # A cheap first look, so that other scripts never load the translator.
 _HINT = re.compile(
