@@ -170,3 +170,20 @@ def test_a_secret_cannot_be_stored_in_a_name(project, monkeypatch):
     )
     submit(project, {}, {}, {})
     assert "hunter2" not in json.dumps(project.run())
+
+
+def test_the_last_words_of_a_worker_that_crashes_are_masked_in_every_spelling(project, monkeypatch):
+    monkeypatch.setenv("TOKEN", 'hunter2 "ü"/\nhunter2-second')
+    flow(
+        project,
+        "work: {script: work.py, secrets: {token: {env: TOKEN}}}",
+        work="""
+        import json, urllib.parse
+        token = step.secret("token")
+        spellings = json.dumps(token), repr(token.encode()), urllib.parse.quote_plus(token), token.splitlines()[1]
+        os.write(2, " | ".join(spellings).encode())
+        os.abort()
+        """,
+    )
+    submit(project, {})
+    assert project.run()[0]["error"].endswith("\"********\" | b'********' | ******** | ********")

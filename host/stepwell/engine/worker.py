@@ -12,6 +12,7 @@ from stepwell.engine.staffing import Roster
 from stepwell.errors import ScriptError
 from stepwell.files import durable
 from stepwell.flow.model import Overrides
+from stepwell.masking import Masker
 from stepwell.protocol import Answer, Batch, Glance, Loaded, Query, Ready, Results, Setup, Tidy
 from stepwell.recorder import IDLE, Recorder
 from stepwell.store.folder import StateFolder
@@ -34,7 +35,7 @@ class Worker(ABC):
         self.idle_since = time.monotonic()
         self.scratch = os.path.join(state.work, os.urandom(6).hex())
         self.outputs = os.path.join(self.scratch, "out")  # a reply's files lie here when it is received
-        self._secrets = roster.secrets
+        self.mask = Masker(roster.secrets.values()).mask  # for output that has bypassed the worker's own masking
 
     @property
     @abstractmethod
@@ -63,12 +64,6 @@ class Worker(ABC):
     def take_delay(self) -> float:
         """The seconds since the last call that went into reaching the worker, and so count against no timeout."""
         return 0.0
-
-    def mask(self, text: str) -> str:
-        """For output that has bypassed the worker's own masking."""
-        for secret in filter(None, self._secrets.values()):
-            text = text.replace(secret, "********")
-        return text
 
 
 class LocalWorker(Worker):

@@ -1,19 +1,15 @@
-import json
 import os
 import sys
 import time
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import quote, quote_plus
 
-from stepwell import values
 from stepwell.api.logger import Logger
 from stepwell.api.workspace import Workspace
+from stepwell.masking import Masker
 from stepwell.protocol import Answer, Glance, Level, LogEntry, Question, Setup
 from stepwell.recorder import Recorder
 from stepwell.worker.output import Output
-
-MASK = "********"
 
 
 class Environment:
@@ -39,13 +35,10 @@ class Environment:
         self._recorder = recorder
         self._ask = ask
         self.glance = glance
-        self._masked: list[str] = []
-        self._always_masked: list[str] = []
+        self._masker = self._lasting_masker = Masker(setup.secrets.values())
         self._travel: Any = None
         if setup.workdir:
             os.chdir(setup.workdir)
-        for secret in setup.secrets.values():
-            self.hide(secret)
 
     def now(self) -> float:
         """Python's own clock is shifted, so this is the host's time."""
@@ -99,38 +92,16 @@ class Environment:
         return f"out of memory: the limit is {self.setup.memory >> 20} MiB, and `memory:` sets it"
 
     def hide(self, secret: str, for_step: bool = False) -> None:
-        """Mask this text from now on, or until the next step: as it is, escaped, and line by line."""
-        forms = set(
-            filter(
-                str.strip,
-                (
-                    secret,
-                    values.encode(secret).decode()[1:-1],
-                    json.dumps(secret)[1:-1],
-                    repr(secret)[1:-1],
-                    repr(secret.encode())[2:-1],
-                    quote(secret),
-                    quote(secret, safe=""),
-                    quote_plus(secret),
-                    *secret.splitlines(),
-                ),
-            )
-        )
+        """Mask this text from now on, or until the next step."""
         if not for_step:
-            self._always_masked = _longest_first({*self._always_masked, *forms})
-        self._masked = _longest_first({*self._masked, *forms})
+            self._lasting_masker = self._lasting_masker.including(secret)
+        self._masker = self._masker.including(secret)
 
     def begin_step(self, logger: Logger) -> None:
         self.logger = logger
-        self._masked = self._always_masked
+        self._masker = self._lasting_masker
         self.workspace.removals.clear()
         self.workspace.refusals.assumed = None
 
     def mask(self, text: str) -> str:
-        for secret in self._masked:
-            text = text.replace(secret, MASK)
-        return text
-
-
-def _longest_first(texts: set[str]) -> list[str]:
-    return sorted(texts, key=len, reverse=True)
+        return self._masker.mask(text)
