@@ -98,6 +98,9 @@ class Behaviour:
         """What is wrong with this element in that flow. Touch nothing."""
         return ()
 
+    def succeed(self, former: "Behaviour") -> None:
+        """It is about to replace this one of the flow's former version, which still runs. It may yet be refused."""
+
     async def start(self, port: "Port") -> None:
         """Called before all else. If it has `references`, that is before the flow's workers start."""
 
@@ -152,6 +155,7 @@ class Element:
     holds: bool = False  # a job that arrives is held until an operator retries it
     hours: Callable[[float], float] | None = None  # given the time, when it may next start a job
     group: str | None = None  # the elements of a group halt and resume together, across flows
+    lacks: tuple[Problem, ...] = ()  # files that it waits for: it does nothing, and its jobs stay where they are
 
     def admit(self, job: JobRecord, now: float, delay: float = 0) -> None:
         job.element, job.status, job.attempt = self.name, "held" if self.holds else "waiting", 1
@@ -180,6 +184,14 @@ class Element:
         return (*plain, *self.links)
 
 
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """A folder that many flows were loaded from. They share this one object."""
+
+    files: tuple[str, ...]  # all that were read or looked for, which no write grant may cover
+    listing: Callable[[], Iterable[str]]  # those that a new load would start from
+
+
 @dataclass(frozen=True)
 class Flow:
     name: str
@@ -193,6 +205,13 @@ class Flow:
     scope: str | None = None  # flows of one scope have their shared values in common; by default, its name
     orders: Mapping[str, str] = field(default_factory=dict)  # named starts, with the element that takes each
     blockers: tuple[Problem, ...] = ()  # it takes jobs and can be rehearsed, but does not run
+    origin: Origin | None = None
+    version: str = ""  # with an origin: it differs whenever a change to the origin's files concerns this flow
+    facts: Mapping[str, tuple[bytes, ...]] = field(default_factory=dict)  # JSON, for the scripts of its scope
+
+    @property
+    def lacks(self) -> tuple[Problem, ...]:
+        return tuple(dict.fromkeys(problem for element in self.elements.values() for problem in element.lacks))
 
     @property
     def shared_scope(self) -> str:
@@ -234,6 +253,7 @@ class Project:
     flows: tuple[Flow, ...]
     problems: tuple[Problem, ...] = ()
     wants: tuple[Want, ...] = ()
+    left_out: frozenset[str] | None = None  # the names of the flows with errors, if the loader can tell
 
 
 @dataclass(frozen=True)
