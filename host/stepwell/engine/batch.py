@@ -96,7 +96,8 @@ class BatchRun:
                 if job and not self._ledger.is_superseded(job):
                     lane.run_again(changes, job)
 
-        await self._ledger.commit(commit)
+        only_moves_jobs = not (lane.reaches_outside or self._reads or any(each.result.extras for each in reports))
+        await self._ledger.commit(commit, can_wait=only_moves_jobs)
         if keeps_worker:
             lane.release(worker, reusable and (not settlement.wants_tidying or await self._tidy()))
         if self._has_turn:
@@ -163,8 +164,7 @@ class BatchRun:
         return reports
 
     async def _answer_glance(self, glance: Glance) -> None:
-        if self._ledger.has_pending:  # it may hold what this worker's last step has written
-            await self._ledger.commit(lambda _: None)
+        await self._ledger.settle()  # what this worker's last step has written may be on its way
         engine = self._lane.engine
         if glance.kind == "shared":
             self._worker.send(look_up(engine.database, self._lane.flow, "", "shared", glance.key))
@@ -188,6 +188,7 @@ class BatchRun:
                 await self._ledger.commit(settlement.commit)
                 lane.give_back(report.job for report in reports if report.job)
             self._free_core()
+            await self._ledger.settle()  # the trail of the job's last steps may be on its way
             await lane.shared_turn.acquire()
             self._has_turn = True
             self._set_deadline(loop.time() + time_left)

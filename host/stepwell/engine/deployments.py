@@ -49,10 +49,6 @@ class Deployments:
     def crews(self) -> Iterable[Crew]:
         return (crew for deployment in self._all for crew in deployment.crews)
 
-    @property
-    def all_lanes(self) -> Iterable[Lane]:
-        return (lane for deployment in self._all for lane in deployment.lanes)
-
     async def prepare(self, flows: Iterable[Flow]) -> list[Deployment | FlowRefused]:
         """Load each flow's scripts in workers. Whatever runs goes on meanwhile."""
         return await _all_of(map(self._prepare, flows))

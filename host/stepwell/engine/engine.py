@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from stepwell import values
 from stepwell.clock import Clock, VirtualClock
+from stepwell.engine.batch import BatchRun
 from stepwell.engine.deployments import Deployments
 from stepwell.engine.halts import Halts
 from stepwell.engine.lane import Lane
@@ -56,10 +57,11 @@ class Engine:
         self.overrides = overrides or Overrides()
         self.clock = clock or Clock()
         self.cores = self.free_cores = len(os.sched_getaffinity(0))
+        self.runs: set[BatchRun] = set()
         self.locks = Locks()
         self.regions = Regions(database)
         self._woken = asyncio.Event()
-        self.ledger = Ledger(database, self.clock, self._woken.set, self._on_commit, self._on_outside_change)
+        self.ledger = Ledger(database, self.clock, self)
         self.plugins = plugins
         self.pools = pools
         self.observer = observer or Observer()
@@ -72,6 +74,7 @@ class Engine:
         self._wanting: dict[Lane, None] = {}  # in the order in which they have waited
         self._next_alarm = math.inf
         self._next_chores = 0.0
+        self._has_rung = False
         self._tasks: dict[asyncio.Task[None], bool] = {}
         self._failure: BaseException | None = None
         self._stop_requests = 0
@@ -103,6 +106,9 @@ class Engine:
         task = asyncio.create_task(work)
         self._tasks[task] = vital
         task.add_done_callback(self._on_task_done)
+
+    def wake(self) -> None:
+        self._woken.set()
 
     def attend(self, lane: Lane) -> None:
         self._wanting.setdefault(lane)
@@ -184,8 +190,11 @@ class Engine:
             with self.database.explaining_errors():
                 if time.monotonic() >= self._next_chores:
                     self._next_chores = time.monotonic() + _LONGEST_SLEEP
-                    self.ledger.look_outside()  # also unasked, because a command may die before it rings
+                    self._has_rung = True  # a command may die before it rings
                     self.deployments.trim_workers()
+                if self._has_rung:
+                    self._has_rung = False
+                    self.ledger.look_outside()
                 if self.deployments.is_handing_over:
                     self.deployments.hand_over()
                 if not self._stop_requests:
@@ -261,16 +270,24 @@ class Engine:
         times = (lane.next_planned_time for lane in self._lanes.values())
         return min([self.ledger.next_due, *times])
 
-    def _on_commit(self, saved: Sequence[JobRecord], events: Sequence[Event]) -> None:
-        for key in {(job.flow, job.element) for job in saved if job.status == "waiting" and job.due is None}:
-            if lane := self._lanes.get(key):
-                lane.may_have_jobs = True
-                self.attend(lane)
+    def carry_on(self, jobs: Sequence[JobRecord]) -> bool:
+        if len(jobs) != 1 or jobs[0].status != "waiting" or jobs[0].due is not None or self._stop_requests:
+            return False
+        lane = self._lanes.get((jobs[0].flow, jobs[0].element))
+        return isinstance(lane, ScriptLane) and lane.start_unseen()
+
+    def on_commit(self, saved: Sequence[JobRecord], events: Sequence[Event]) -> None:
+        self._attend_to({(job.flow, job.element) for job in saved if job.status == "waiting" and job.due is None})
         if self._watchers:
             self._tell_watchers(saved)
         if events:
             self.plugins.announce(events)
             self.observer.committed(events)
+
+    def _attend_to(self, queues: Iterable[tuple[str, str]]) -> None:
+        for lane in filter(None, map(self._lanes.get, queues)):
+            lane.may_have_jobs = True
+            self.attend(lane)
 
     def _tell_watchers(self, saved: Sequence[JobRecord]) -> None:
         ended: defaultdict[str, list[JobRecord]] = defaultdict(list)
@@ -283,18 +300,15 @@ class Engine:
     def _on_doorbell(self, doorbell: int) -> None:
         with suppress(BlockingIOError):
             os.read(doorbell, 4096)
-        self._next_chores = 0.0
+        self._has_rung = True
         self._woken.set()
 
-    def _on_outside_change(self) -> None:
+    def on_outside_change(self) -> None:
         self.halts.refresh(self.database)
-        for lane in self._lanes.values():
-            lane.may_have_jobs = True
-            self.attend(lane)
-        for lane in self.deployments.all_lanes:
-            if isinstance(lane, ScriptLane):
-                for run in lane.runs:
-                    run.abandon_if_cancelled()
+        self._attend_to(self.database.occupied_queues())
+        self._woken.set()
+        for run in self.runs:
+            run.abandon_if_cancelled()
 
     def _on_task_done(self, task: asyncio.Task[None]) -> None:
         del self._tasks[task]
@@ -306,6 +320,7 @@ class Engine:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+        self.ledger.close()
         await self.deployments.close()
         if self.pools:
             await self.pools.close()

@@ -100,8 +100,16 @@ class ScriptLane(Lane):
         if self._takes_core:
             run.claim_core()
         self.runs.add(run)
+        engine.runs.add(run)
         engine.spawn(self._see_through(run, is_tick=not jobs))
         return True
+
+    def start_unseen(self) -> bool:
+        """For a job whose way here is not yet committed."""
+        if self.reaches_outside or self._crew.agency or self.timer_due or not self._crew.idle_worker(self.serial):
+            return False
+        self.may_have_jobs = True
+        return self.wants_turn and self.start_work()
 
     def _has_work(self) -> bool:
         return self.timer_due or self.has_jobs()
@@ -135,6 +143,7 @@ class ScriptLane(Lane):
     async def _see_through(self, run: BatchRun, is_tick: bool) -> None:
         await run.run()
         self.runs.remove(run)
+        self.engine.runs.remove(run)
         self.unlock(run)
         if is_tick and not self.timer_due:
             self.set_alarm(self.engine.clock.now() + self.timer_interval)

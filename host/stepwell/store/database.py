@@ -178,8 +178,14 @@ class Database:
         query = "SELECT flow, element, count(*) FROM jobs WHERE status = 'waiting' AND due IS NULL GROUP BY 1, 2"
         return {(flow, element): count for flow, element, count in self.connection.execute(query)}
 
-    def counts(self) -> dict[Status, int]:
-        return dict(self.connection.execute("SELECT status, count(*) FROM jobs GROUP BY 1"))
+    def occupied_queues(self) -> Iterator[tuple[str, str]]:
+        """The keys of `queues`, with one step through the index for each, however long they are."""
+        query = """SELECT flow, element FROM jobs INDEXED BY queue
+            WHERE status = 'waiting' AND due IS NULL AND (flow, element) >= (?, ?) ORDER BY flow, element LIMIT 1"""
+        flow = element = ""
+        while row := self.connection.execute(query, (flow, element)).fetchone():
+            yield row
+            flow, element = row[0], row[1] + "\0"  # with `>`, SQLite would walk along the queue
 
     def trail(self, job_id: int) -> list[TrailEntry]:
         rows = self.connection.execute(

@@ -50,7 +50,7 @@ class Transaction:
     @property
     def database(self) -> Database:
         """For reading, with this transaction's changes so far."""
-        self._write_jobs()
+        self.write_jobs()
         return self._database
 
     def add(self, job: JobRecord) -> JobRecord:
@@ -147,7 +147,7 @@ class Transaction:
         else:
             self._execute("REPLACE INTO marks VALUES (?, ?, ?, ?, ?)", (flow, element, topic, key, value))
 
-    def _write_jobs(self) -> None:
+    def write_jobs(self) -> None:
         many = self._database.connection.executemany
         if self._new:
             many(_INSERT, map(astuple, self._new.values()))
@@ -157,7 +157,7 @@ class Transaction:
         self._changed.clear()
 
     def flush(self) -> None:
-        self._write_jobs()
+        self.write_jobs()
         while self._maybe_unused:
             flow, name = self._maybe_unused.pop()
             if not self._execute("SELECT 1 FROM attachments WHERE flow = ? AND name = ?", (flow, name)).fetchone():
