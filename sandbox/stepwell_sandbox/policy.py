@@ -17,7 +17,6 @@ class Grants(msgspec.Struct, frozen=True):
     exec: tuple[str, ...] = ()
     net: bool = False
     env: tuple[str, ...] = ()
-    links: tuple[str, ...] = ()  # those that were followed to arrive at the paths
 
     def __or__(self, other: "Grants") -> "Grants":
         def union(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
@@ -29,7 +28,6 @@ class Grants(msgspec.Struct, frozen=True):
             union(self.exec, other.exec),
             self.net or other.net,
             union(self.env, other.env),
-            union(self.links, other.links),
         )
 
     @property

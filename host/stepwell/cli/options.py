@@ -13,7 +13,7 @@ from stepwell import values
 from stepwell.cli import plugins
 from stepwell.cli.output import complain
 from stepwell.errors import ConfigurationError, StepwellError
-from stepwell.flow.grants import grants_from, resolve
+from stepwell.flow.grants import grants_from, noting_symlinks, resolve
 from stepwell.flow.loading import load_project
 from stepwell.flow.model import Overrides, Project
 from stepwell.locating import usual_state
@@ -51,11 +51,11 @@ def sandbox(command: Command) -> Command:
     @wraps(command)
     def with_overrides(map_path: tuple[str, ...], unconfined: bool, **others: Any) -> None:
         given = (others.pop(f"allow_{kind}") for kind in ("read", "write", "exec", "net", "env"))
-        grants = grants_from(Path.cwd(), *given)
-        path_map = {
-            start: resolve(Path.cwd(), target) for start, target in (pair(each, "--map-path") for each in map_path)
-        }
-        command(overrides=Overrides(grants, path_map, confined=not unconfined), **others)
+        pairs = [pair(each, "--map-path") for each in map_path]
+        with noting_symlinks() as symlinks:
+            grants = grants_from(Path.cwd(), *given)
+            path_map = {start: resolve(Path.cwd(), target) for start, target in pairs}
+        command(overrides=Overrides(grants, path_map, confined=not unconfined, symlinks=symlinks), **others)
 
     return with_overrides
 

@@ -3,19 +3,22 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from stepwell import scripts, values
+from stepwell.engine.vetting import vet
 from stepwell.errors import ConfigurationError, Problem, ScriptError, StepwellError
+from stepwell.files.pins import open_pinned
 from stepwell.flow.model import Element, Flow, Overrides, ScriptWork, Secret
 from stepwell.plugins import Plugins
 from stepwell.protocol import ElementSetup, Link, Script
 from stepwell.store.folder import StateFolder
-from stepwell_sandbox.policy import Grants, lies_in
+from stepwell_sandbox.policy import Grants
 from stepwell_sandbox.process import code_grants
 
 _MAX_SECRET_BYTES = 1 << 20
@@ -57,9 +60,9 @@ class Roster:
         loaders = (script.loader for script in self.scripts)
         return sorted({"stepwell", *(re.split(r"[.:]", loader)[0] for loader in loaders)})
 
-    @property
+    @cached_property
     def needs(self) -> Grants:
-        """What the runtimes need on top of the user's grants."""
+        """What the runtimes need on top of the user's grants. Ask only once all elements are there."""
         needs = code_grants(self.packages)
         for script in self.scripts:
             needs |= script.needs
@@ -94,14 +97,7 @@ def plan(
         key = grants, each.limits, each.workdir, runtimes, alone, *mappings
         rosters.setdefault(key, Roster(flow, grants, each, secrets)).elements.append(setup)
 
-    code = [str(scripts.cache_folder())]
-    if any(roster.grants.write for roster in rosters.values()):
-        code += (os.path.realpath(file) for each in (flow, *others) for file in each.files)
-    code += (file for roster in rosters.values() for script in roster.scripts for file in script.files)
-    for roster in rosters.values():
-        place = flow.elements[roster.elements[0].name].place
-        reasons += (ConfigurationError(Problem(place, cause)) for cause in bad_grants(roster, state.path, code))
-    reasons += map(ConfigurationError, _planted_links(flow, overrides, others))
+    reasons += map(ConfigurationError, vet(flow, list(rosters.values()), overrides, state.path, others))
     if reasons:
         raise FlowRefused(reasons)
     for roster in rosters.values() if overrides.rehearsal else ():
@@ -128,7 +124,7 @@ def _read(element: Element, name: str, secret: Secret) -> str:
     try:
         if secret.file is None:
             return values.text(os.environ[secret.env or ""], "a secret")
-        with open(secret.file, encoding="utf-8-sig") as file:
+        with open(secret.file, encoding="utf-8-sig", opener=open_pinned) as file:
             return file.read(_MAX_SECRET_BYTES).rstrip("\n")
     except KeyError:
         cause = f"the environment variable {secret.env} is not set"
@@ -137,44 +133,3 @@ def _read(element: Element, name: str, secret: Secret) -> str:
     except UnicodeError:
         cause = "it is not UTF-8 text"
     raise ConfigurationError(Problem(element.place, f"secret '{name}': {cause}"))
-
-
-def bad_grants(roster: Roster, state: str, code: list[str]) -> Iterator[str]:
-    """Landlock cannot take a folder out of a grant, so a grant must not cover what has to stay out of reach."""
-    grants, needs = roster.grants, roster.needs
-    is_here = not roster.work.pool  # the paths of a pool's element are those of its workers' machines
-    for kind, paths in (("read", grants.read), ("write", grants.write), ("exec", grants.exec)):
-        for path in paths:
-            if is_here and not os.path.exists(path) and path not in roster.flow.references:
-                yield f"the {kind} grant names {path}, which does not exist"
-            elif lies_in(state, [path]) or lies_in(path, [state]):
-                yield (
-                    f"the {kind} grant on {path} would open the state folder {state}, and with it all jobs; "
-                    "grant a narrower folder, or move the state with --state"
-                )
-            elif kind == "write" and (covered := _covered_code(path, [*code, *needs.read])):
-                yield (
-                    f"the write grant on {path} would let scripts change {covered}, which they run from; "
-                    "grant a folder that holds no flow and no code"
-                )
-    if is_here and (workdir := roster.work.workdir) and not os.path.isdir(workdir):
-        yield f"the working folder {workdir} does not exist"
-    if inside := next((path for path in needs.read if lies_in(state, [path])), None):
-        yield f"the state folder lies in {inside}, which workers must be able to read; move it with --state"
-
-
-def _planted_links(flow: Flow, overrides: Overrides, others: Iterable[Flow]) -> Iterator[Problem]:
-    """A script that may write where a link lies could point it, and so a grant or a folder of ours, anywhere."""
-    for element in flow.elements.values():
-        work = element.work
-        for link in (work.grants | overrides.grants).links if isinstance(work, ScriptWork) else work.links:
-            everyones = (each.work for one in (flow, *others) for each in one.elements.values())
-            writable = (path for each in everyones if isinstance(each, ScriptWork) for path in each.grants.write)
-            if lies_in(link, (*overrides.grants.write, *writable)):
-                yield Problem(
-                    element.place, f"a path leads through the link {link}, which scripts may change; give the real path"
-                )
-
-
-def _covered_code(grant: str, code: list[str]) -> str | None:
-    return next((path for path in code if lies_in(path, [grant]) or lies_in(grant, [path])), None)

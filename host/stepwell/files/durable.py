@@ -9,7 +9,9 @@ import stat
 from collections.abc import Iterable
 from contextlib import suppress
 
+from stepwell import names
 from stepwell.files.mounts import mount_of
+from stepwell.files.pins import pinned, pinned_entry
 from stepwell.files.trees import walk
 from stepwell_sandbox import libc
 
@@ -37,11 +39,22 @@ def _rename_new_without_flag(source: str, target: str) -> None:
     if os.path.lexists(target):
         raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target)
     try:
-        os.link(source, target)
+        os.link(source, target, follow_symlinks=False)
     except PermissionError:  # a folder, or a file system without links
         os.rename(source, target)
     else:
         os.unlink(source)
+
+
+def put_back(moved: str, path: str) -> str:
+    """Give a file its name again or, if that is taken by now, one beside it. Return the name."""
+    folder, name = os.path.split(path)
+    try:
+        rename_new(moved, path)
+    except FileExistsError:
+        name = os.fsdecode(names.decorate(os.fsencode(name), after=f"-{os.urandom(3).hex()}"))
+        rename_new(moved, os.path.join(folder, name))
+    return name
 
 
 def plain_entries(path: str) -> list[tuple[str, os.stat_result]]:
@@ -59,12 +72,22 @@ def check_plain(inner_name: str, status: os.stat_result) -> None:
 
 def copy(source: str, target: str, link: bool = False) -> None:
     """Copy a payload, streamed, with its times. With `link`, files share their content where they can."""
-    for path, status in plain_entries(source):
-        destination = target + path[len(source) :]
-        if stat.S_ISDIR(status.st_mode):
-            os.mkdir(destination)
-        elif not (link and _linked(path, destination)):
-            copy_file(path, destination)
+    (_, status), *inner = plain_entries(source)
+    _copy_entry(source, status, target, link)
+    for path, status in inner:
+        destination = f"{target}/{path.removeprefix(source).lstrip('/')}"
+        with (
+            pinned_entry(path, os.path.dirname(source)) as original,
+            pinned_entry(destination, os.path.dirname(target)) as duplicate,
+        ):
+            _copy_entry(original, status, duplicate, link)
+
+
+def _copy_entry(source: str, status: os.stat_result, target: str, link: bool) -> None:
+    if stat.S_ISDIR(status.st_mode):
+        os.mkdir(target)
+    elif not (link and _linked(source, target)):
+        copy_file(source, target)
 
 
 def _linked(source: str, target: str) -> bool:
@@ -85,10 +108,9 @@ def copy_file(source: str, target: str) -> None:
         mode = 0o600 | status.st_mode & 0o777
         with open(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as writer:
             shutil.copyfileobj(reader, writer, 1 << 20)
-    try:
-        os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
-    except PermissionError:  # some shares give new files to another user
-        return
+            writer.flush()
+            with suppress(PermissionError):  # some shares give new files to another user
+                os.utime(writer.fileno(), ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
 def sync(paths: Iterable[str]) -> None:
@@ -123,6 +145,17 @@ def ensure_folder(folder: str) -> str:
         parent = ensure_folder(os.path.dirname(folder))
         with suppress(FileExistsError):
             os.mkdir(folder)
+        sync([parent])
+    return folder
+
+
+def ensure_real_folder(folder: str) -> str:
+    """The same for a real path that scripts may be able to change. Raise OSError if a link has appeared in it."""
+    with suppress(FileNotFoundError), pinned(folder):
+        return folder
+    with pinned(ensure_real_folder(os.path.dirname(folder))) as parent:
+        with suppress(FileExistsError):
+            os.mkdir(f"{parent}/{os.path.basename(folder)}")
         sync([parent])
     return folder
 

@@ -3,7 +3,10 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from hashlib import blake2b
+
+from stepwell.files.pins import pinned
 
 MAX_DEPTH = 200
 
@@ -42,24 +45,30 @@ def remove(path: str) -> None:
     except IsADirectoryError:
         pass
     # Subfolders are lifted to the top one by one, so that no path grows past what the kernel takes.
-    os.chmod(path, 0o700)
-    while entries := os.listdir(path):
-        for name in entries:
-            entry = os.path.join(path, name)
-            try:
-                os.unlink(entry)
-            except IsADirectoryError:
-                _empty_into(entry, path)
+    path = path.rstrip("/")
+    with _unlocked(path) as top:
+        while entries := os.listdir(top):
+            for name in entries:
+                try:
+                    os.unlink(entry := f"{top}/{name}")
+                except IsADirectoryError:
+                    _empty_into(entry, top)
     os.rmdir(path)
 
 
-def _empty_into(folder: str, parent: str) -> None:
-    os.chmod(folder, 0o700)
-    for name in os.listdir(folder):
-        entry = os.path.join(folder, name)
-        try:
-            os.unlink(entry)
-        except IsADirectoryError:
-            os.chmod(entry, 0o700)
-            os.rename(entry, os.path.join(parent, os.urandom(8).hex()))
+def _empty_into(folder: str, top: str) -> None:
+    with _unlocked(folder) as pin:
+        for name in os.listdir(pin):
+            try:
+                os.unlink(entry := f"{pin}/{name}")
+            except IsADirectoryError:
+                with _unlocked(entry):
+                    os.rename(entry, f"{top}/{os.urandom(8).hex()}")
     os.rmdir(folder)
+
+
+@contextmanager
+def _unlocked(folder: str) -> Iterator[str]:
+    with pinned(folder, os.path.dirname(folder)) as pin:
+        os.chmod(pin, 0o700)
+        yield pin

@@ -1,22 +1,53 @@
-"""From the grants that a user writes to the absolute paths that the sandbox takes."""
+"""From the paths and grants that a user writes to the real paths that the host and the sandbox take."""
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from stepwell_sandbox.policy import Grants
 
+_MOST_SYMLINKS = 40  # as in the kernel; more are a loop
+_followed: ContextVar[dict[str, str]] = ContextVar("followed")
+
 
 def resolve(folder: Path, path: str) -> str:
-    return os.path.realpath(folder / os.path.expanduser(path))
+    """Every path in a user's settings goes through here, so that no loader can forget the links on its way."""
+    real, symlinks = follow(folder / os.path.expanduser(path))
+    _followed.get({}).update(dict.fromkeys(symlinks, real))
+    return real
 
 
-def links_on_the_way(folder: Path, path: str) -> tuple[str, ...]:
-    """Where the links lie that `resolve` follows first."""
-    written = folder / os.path.expanduser(path)
-    links = (each for each in (written, *written.parents) if os.path.islink(each))
-    return tuple(os.path.join(os.path.realpath(link.parent), link.name) for link in links)
+@contextmanager
+def noting_symlinks() -> Iterator[dict[str, str]]:
+    """Collect the symbolic links that `resolve` follows within the block, each with the path that it came to."""
+    followed: dict[str, str] = {}
+    token = _followed.set(followed)
+    try:
+        yield followed
+    finally:
+        _followed.reset(token)
+
+
+def follow(path: Path) -> tuple[str, list[str]]:
+    """The real path, and where each link on the way lies. One pass finds both, so no link can slip in between."""
+    real, symlinks, ahead = "/", list[str](), str(path.absolute()).split("/")[::-1]
+    while ahead:
+        step = os.path.normpath(os.path.join(real, ahead.pop()))
+        if len(symlinks) < _MOST_SYMLINKS and (target := _target_of(step)):
+            symlinks.append(step)
+            ahead += reversed(target.split("/"))
+            step = "/" if target.startswith("/") else real
+        real = step
+    return real, symlinks
+
+
+def _target_of(path: str) -> str | None:
+    with suppress(OSError):
+        return os.readlink(path)
+    return None
 
 
 def grants_from(
@@ -29,12 +60,8 @@ def grants_from(
 ) -> Grants:
     """A program given by its bare name is looked up on PATH."""
 
-    links: list[str] = []
-
     def resolved(paths: Iterable[str]) -> tuple[str, ...]:
-        given = list(paths)
-        links.extend(link for path in given for link in links_on_the_way(folder, path))
-        return tuple(resolve(folder, path) for path in given)
+        return tuple(resolve(folder, path) for path in paths)
 
     programs = (name if "/" in name or os.path.exists(folder / name) else shutil.which(name) or name for name in exec)
-    return Grants(resolved(read), resolved(write), resolved(programs), net, tuple(env), tuple(links))
+    return Grants(resolved(read), resolved(write), resolved(programs), net, tuple(env))

@@ -1,5 +1,6 @@
 """Finds the loader for a path. The one for `flow.yaml` registers here, like any other."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,13 +16,17 @@ _NAMES = ("flow.yaml", "flow.yml")
 
 
 def load_project(path: Path, plugins: Plugins, overrides: "Overrides | None" = None) -> "Project":
+    from stepwell.flow.grants import noting_symlinks
     from stepwell.flow.model import Overrides
 
     if not path.exists():
         raise ConfigurationError(Problem(Place(str(path)), "no such file or folder"))
     for loader in plugins.loaders:
         if loader.accepts(path):
-            return loader.load(path, plugins, overrides or Overrides())
+            with noting_symlinks() as symlinks:
+                project = loader.load(path, plugins, overrides or Overrides())
+            flows = (replace(flow, symlinks={**symlinks, **flow.symlinks}) for flow in project.flows)
+            return replace(project, flows=tuple(flows))
     raise ConfigurationError(
         Problem(Place(str(path)), "no flow here: expected a flow.yaml, or a folder that holds some")
     )
@@ -32,6 +37,7 @@ class NativeLoader(Loader):
         return bool(_flows_at(path))
 
     def load(self, path: Path, plugins: Plugins, overrides: "Overrides") -> "Project":
+        from stepwell.flow.grants import noting_symlinks
         from stepwell.flow.model import Project
         from stepwell.flow.native import read_flow
 
@@ -39,7 +45,8 @@ class NativeLoader(Loader):
         problems: list[Problem] = []
         for file in _flows_at(path):
             try:
-                flow = read_flow(file, plugins)
+                with noting_symlinks() as symlinks:  # for each flow, so that a planted one stops no other
+                    flow = replace(read_flow(file, plugins), symlinks=symlinks)
             except ConfigurationError as error:
                 problems += error.problems
                 continue

@@ -83,7 +83,7 @@ class Behaviour:
 
     batch_size = 512
     stays_inside = False  # it touches nothing but the state, so a rehearsal may run it
-    links: tuple[str, ...] = ()  # that were followed to arrive at its folders; no script may be able to change one
+    folders: tuple[str, ...] = ()  # that it reads or writes, each from `grants.resolve`
     references: tuple[str, ...] = ()  # folders whose files its jobs refer to, which the flow's scripts may read
 
     def summary(self, flow: "Flow") -> str:
@@ -205,6 +205,7 @@ class Flow:
     scope: str | None = None  # flows of one scope have their shared values in common; by default, its name
     orders: Mapping[str, str] = field(default_factory=dict)  # named starts, with the element that takes each
     blockers: tuple[Problem, ...] = ()  # it takes jobs and can be rehearsed, but does not run
+    symlinks: Mapping[str, str] = field(default_factory=dict)  # that loading followed, with the path that each led to
     origin: Origin | None = None
     version: str = ""  # with an origin: it differs whenever a change to the origin's files concerns this flow
     facts: Mapping[str, tuple[bytes, ...]] = field(default_factory=dict)  # JSON, for the scripts of its scope
@@ -264,3 +265,4 @@ class Overrides:
     path_map: Mapping[str, str] = field(default_factory=dict)
     confined: bool = True
     rehearsal: bool = False  # write grants become read grants, and exec and net are dropped
+    symlinks: Mapping[str, str] = field(default_factory=dict)  # as in a Flow

@@ -14,10 +14,12 @@ from typing import TYPE_CHECKING
 
 from stepwell import names
 from stepwell.files import durable, mounts, trees
+from stepwell.files.pins import pinned, pinned_entry
 from stepwell.flow.model import Behaviour, Flow
 from stepwell.protocol import JobRecord
 from stepwell.store.transaction import Transaction
 from stepwell_plugins.folders.location import reach
+from stepwell_sandbox.policy import lies_in
 
 if TYPE_CHECKING:
     from stepwell.engine.port import Port
@@ -47,6 +49,7 @@ class _Parcel:
 class Delivery(Behaviour):
     def __init__(self, folder: str) -> None:
         self.folder = folder
+        self.folders = (folder,)
         self._can_rename = True
 
     def summary(self, flow: Flow) -> str:
@@ -118,8 +121,9 @@ class Delivery(Behaviour):
                 elif same_mount and self._can_rename and parcel.job.payload and _is_unshared(parcel.source):
                     parcel.intent = _STORED
                 else:
-                    copy = os.path.join(durable.ensure_folder(self._staging), os.urandom(8).hex())
-                    durable.copy(parcel.source, copy)
+                    copy = os.path.join(durable.ensure_real_folder(self._staging), os.urandom(8).hex())
+                    with pinned_entry(parcel.source) as source, pinned_entry(copy) as target:
+                        durable.copy(source, target)
                     parcel.intent = os.fsencode(copy)
             except OSError as error:
                 if trouble := _unless_own_fault(parcel, error):
@@ -140,8 +144,8 @@ class Delivery(Behaviour):
                 if trouble := _unless_own_fault(parcel, error):
                     break
         if any(parcel.delivered for parcel in parcels):
-            with suppress(FileNotFoundError):  # a consumer took the whole folder
-                durable.sync([self.folder])
+            with suppress(FileNotFoundError), pinned(self.folder) as folder:  # a consumer took the whole folder
+                durable.sync([folder])
         return trouble
 
     def _rename(self, parcel: _Parcel) -> str:
@@ -149,14 +153,14 @@ class Delivery(Behaviour):
         for attempt in count():
             suffix = "" if attempt == 0 else f"-{parcel.job.id}" + f"-{attempt}" * (attempt > 1)
             target = os.path.join(self.folder, os.fsdecode(names.decorate(name, after=suffix)))
-            with suppress(FileExistsError):
-                durable.rename_new(parcel.staged, target)
+            with suppress(FileExistsError), pinned_entry(parcel.staged) as staged, pinned_entry(target) as free:
+                durable.rename_new(staged, free)
                 break
         return target
 
     def _remove_staging(self) -> None:
-        with suppress(OSError):
-            trees.remove(self._staging)
+        with suppress(OSError), pinned_entry(self._staging) as staging:
+            trees.remove(staging)
 
 
 def _was_renamed(parcel: _Parcel) -> bool:
@@ -173,6 +177,9 @@ def _is_unshared(payload: str) -> bool:
 
 def _unless_own_fault(parcel: _Parcel, error: OSError) -> OSError | None:
     unreadable = error.filename2 is None and str(error.filename).startswith(parcel.source or "")
+    if error.errno == errno.ELOOP and lies_in(parcel.source or "", [error.filename]):
+        parcel.error = f"cannot deliver it from {names.readable(os.fsencode(error.filename))}: {error.strerror}"
+        return None
     if error.errno in _THIS_JOBS_FAULT or error.errno is None or unreadable:
         parcel.error = f"cannot deliver it: {error.strerror or error}"
         return None

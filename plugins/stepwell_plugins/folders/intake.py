@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from stepwell import names
 from stepwell.errors import StepwellError
-from stepwell.files import durable, trees
+from stepwell.files import durable
+from stepwell.files.pins import pinned
 from stepwell.flow.model import Arrival, Behaviour, Flow, NextPoll, ScriptWork
 from stepwell.store.transaction import Transaction
 from stepwell_plugins.folders import taking
@@ -31,18 +32,27 @@ _TAKEN = "taken"  # items that are jobs, but still lie in the folder
 
 
 @dataclass
-class _Round:
+class Look:
     """What one look at the folder has come to."""
 
     claims: str
+    taken: dict[bytes, bytes]  # by name, what tells each item that is a job, and still lies there, from a newcomer
     arrivals: list[Arrival] = field(default_factory=list)
     marks: dict[bytes, bytes | None] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
+    def count_as_taken(self, name: str, identity: bytes) -> None:
+        """With `leave`: a file of this name gets a job only if its `taking.identity` is another."""
+        key = os.fsencode(name)
+        self.marks[key] = self.taken[key] = identity
+
 
 class Intake(Behaviour):
+    """A source with rules of its own overrides `review`, `holds_back` and `took`, and may call `look_again`."""
+
     def __init__(self, folder: str, matches: Callable[[str], bool], settle: float | None, leave: bool) -> None:
         self.folder = folder
+        self.folders = (folder,)
         self.references = (folder,) if leave else ()
         self._matches = matches
         self._settle = settle
@@ -69,6 +79,20 @@ class Intake(Behaviour):
                     kept[os.path.realpath(each.path)] = each.target
         if swallowed := next((what for path, what in kept.items() if self._would_take(path)), None):
             yield f"it would take {swallowed} as a job; watch a folder of its own"
+
+    def review(self, found: Look) -> None:
+        """Called before each look at the folder. It runs in a thread, as do the next two."""
+
+    def holds_back(self, name: str) -> bool:
+        """Whether a complete item gets no job for now. It comes up again at the next scan, or on `look_again`."""
+        return False
+
+    def took(self, name: str) -> None:
+        """The item is about to be committed as a job."""
+
+    def look_again(self, name: str) -> None:
+        """At the next poll."""
+        self._changed.add(name)
 
     def _would_take(self, path: str) -> bool:
         top = os.path.relpath(path, self.folder).partition("/")[0]
@@ -97,7 +121,7 @@ class Intake(Behaviour):
             await self._recover(port, home)
             await self._prepare_scan(port)
         changed, self._changed = self._changed, set()
-        found = _Round(os.path.join(home, os.urandom(8).hex()))
+        found = Look(os.path.join(home, os.urandom(8).hex()), self._taken)
         await asyncio.to_thread(self._look, found, changed, whole)
         self._writers.follow(self._settling.foreign_folders)
         for warning in found.warnings:
@@ -159,14 +183,12 @@ class Intake(Behaviour):
         )
         return not in_progress and self._matches(name)
 
-    def _look(self, found: _Round, changed: set[str], whole: bool) -> None:
+    def _look(self, found: Look, changed: set[str], whole: bool) -> None:
         """Runs in a thread, as do the methods below."""
+        self.review(found)
         if whole:
-            present = os.listdir(self.folder)
-            changed |= {name for name in present if self._wants(name)} | set(map(os.fsdecode, self._taken))
-            for leftover in (name for name in present if name.startswith(taking.REMOVING)):
-                with suppress(OSError):
-                    trees.remove(os.path.join(self.folder, leftover))
+            changed.update(filter(self._wants, taking.list_and_tidy(self.folder, self._taken)))
+            changed.update(map(os.fsdecode, self._taken))
         for name in changed:
             if name not in self._settling:
                 with self._minding(name, found):
@@ -182,9 +204,10 @@ class Intake(Behaviour):
                 self._take(item, found)
         durable.sync_trees(arrival.file for arrival in found.arrivals if arrival.file)
         if found.arrivals or found.marks:
-            durable.sync([self.folder])
+            with pinned(self.folder) as folder:
+                durable.sync([folder])
 
-    def _notice(self, name: str, found: _Round) -> None:
+    def _notice(self, name: str, found: Look) -> None:
         key = os.fsencode(name)
         if self._leave and key in self._taken and self._taken[key] == taking.identity(f"{self.folder}/{name}").encode():
             return
@@ -195,23 +218,29 @@ class Intake(Behaviour):
         else:
             self._settling.notice(item)
 
-    def _take(self, item: Item, found: _Round) -> None:
+    def _take(self, item: Item, found: Look) -> None:
         key = os.fsencode(item.name)
+        if self.holds_back(item.name):
+            return
         if self._leave:
-            found.marks[key] = taking.identity(item.path).encode()
+            if (identity := taking.identity(item.path).encode()) == self._taken.get(key):
+                return
+            found.marks[key] = identity
             found.arrivals.append(Arrival(key, reference=os.fsencode(item.path)))
         elif self._taken.get(key) == item.fingerprint.encode():  # it was opened, but left as we copied it
             taking.remove_original(item)
             found.marks[key] = None
+            return
         elif claimed := taking.claim(item, durable.ensure_folder(found.claims)):
             found.arrivals.append(Arrival(key, claimed))
         else:
             found.arrivals.append(Arrival(key, taking.copy(item, self._port.state.new_staging_path())))
             found.marks[key] = item.fingerprint.encode()
         self._complaints.pop(item.name, None)
+        self.took(item.name)
 
     @contextmanager
-    def _minding(self, name: str, found: _Round) -> Iterator[None]:
+    def _minding(self, name: str, found: Look) -> Iterator[None]:
         """Trouble with one item holds up no other. It stays where it is, and is tried again at the next scan."""
         try:
             yield

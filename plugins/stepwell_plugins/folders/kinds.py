@@ -2,7 +2,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from stepwell.extensions import ElementKind
-from stepwell.flow.grants import links_on_the_way, resolve
+from stepwell.flow.grants import resolve
 from stepwell.flow.model import Behaviour
 from stepwell.flow.settings import Duration, OneOrMore, Settings, Text
 from stepwell_plugins.folders.delivery import Delivery
@@ -27,9 +27,7 @@ class WatchKind(ElementKind):
         def matches(name: str) -> bool:
             return any(fnmatchcase(name.lower(), pattern) for pattern in patterns)
 
-        intake = Intake(resolve(folder, settings.watch), matches, settings.settle, settings.leave)
-        intake.links = links_on_the_way(folder, settings.watch)
-        return intake
+        return Intake(resolve(folder, settings.watch), matches, settings.settle, settings.leave)
 
 
 class DeliverSettings(Settings):
@@ -42,6 +40,4 @@ class DeliverKind(ElementKind):
     is_end = True
 
     def build(self, settings: DeliverSettings, folder: Path, timezone: str) -> Behaviour:
-        delivery = Delivery(resolve(folder, settings.deliver))
-        delivery.links = links_on_the_way(folder, settings.deliver)
-        return delivery
+        return Delivery(resolve(folder, settings.deliver))

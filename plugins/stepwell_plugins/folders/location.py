@@ -38,5 +38,5 @@ def _reach(folder: str, last_seen_on: str, port: "Port") -> tuple[mounts.Mount, 
             f"run `stepwell resume PATH {port.element.name}`"
         )
     was_there = os.path.isdir(folder)
-    durable.ensure_folder(folder)
+    durable.ensure_real_folder(folder)
     return mount, was_there

@@ -4,14 +4,17 @@ import ctypes
 import errno
 import os
 import struct
+from collections.abc import Mapping
 from contextlib import suppress
+from hashlib import blake2b
 
-from stepwell import names
 from stepwell.files import durable, trees
+from stepwell.files.pins import pinned, pinned_entry
 from stepwell_plugins.folders.settling import Item
 from stepwell_sandbox import libc
 
-REMOVING = ".stepwell-removing-"
+_ASIDE = ".stepwell-aside-"  # perhaps a newcomer, which must go back
+_REMOVING = ".stepwell-removing-"
 
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
 _STATX_INO, _STATX_BTIME = 0x100, 0x800
@@ -26,31 +29,33 @@ def claim(item: Item, claims: str) -> str | None:
     if any(status.st_nlink > 1 for _, status in item.files):  # the other name would stay a way to change it
         return None
     target = os.path.join(claims, item.name)
-    try:
-        os.rename(item.path, target)
-    except OSError as error:
-        if error.errno in (errno.EXDEV, errno.EACCES, errno.EPERM, errno.EROFS):
-            return None
-        raise
-    moved = (target + path[len(item.path) :] for path, _ in item.files)
-    if trees.fingerprint(target) != item.fingerprint or any(map(durable.has_writer, moved)):
+    with pinned_entry(item.path) as original:
         try:
-            durable.rename_new(target, item.path)
-        except FileExistsError:  # its name is taken again
-            durable.rename_new(target, os.fsdecode(_beside(item.path)))
-        raise BlockingIOError
+            os.rename(original, target)
+        except OSError as error:
+            if error.errno in (errno.EXDEV, errno.EACCES, errno.EPERM, errno.EROFS):
+                return None
+            raise
+        _put_back_if_changed(item, target, original)
     return target
 
 
-def _beside(path: str) -> bytes:
-    folder, name = os.path.split(os.fsencode(path))
-    return os.path.join(folder, names.decorate(name, after=f"-{os.urandom(3).hex()}"))
+def _put_back_if_changed(item: Item, moved: str, original: str) -> None:
+    """Only once it has left its name can we be sure that it is what we have looked at."""
+    with suppress(OSError):
+        files = (moved + path[len(item.path) :] for path, _ in item.files)
+        is_same = trees.fingerprint(moved, durable.plain_entries(moved)) == item.fingerprint
+        if is_same and not any(map(durable.has_writer, files)):
+            return
+    durable.put_back(moved, original)
+    raise BlockingIOError
 
 
 def copy(item: Item, target: str) -> str:
     """Raise BlockingIOError if the item changed meanwhile."""
     try:
-        durable.copy(item.path, target)
+        with pinned_entry(item.path) as original:
+            durable.copy(original, target)
         if trees.fingerprint(item.path) != item.fingerprint:
             raise BlockingIOError
     except OSError:
@@ -61,13 +66,39 @@ def copy(item: Item, target: str) -> str:
 
 
 def remove_original(item: Item) -> None:
-    """After its copy is committed. A folder goes in one move, or a crash could leave half of it to be taken again."""
-    if os.path.isdir(item.path):
-        hidden = os.path.join(os.path.dirname(item.path), REMOVING + os.urandom(6).hex())
-        os.rename(item.path, hidden)
-        trees.remove(hidden)
-    else:
-        os.unlink(item.path)
+    """After its copy is committed. Raise BlockingIOError, and remove nothing, if it is no longer what was copied."""
+    with pinned(os.path.dirname(item.path)) as folder:
+        original, aside = f"{folder}/{item.name}", f"{folder}/{_aside(item.name)}"
+        os.rename(original, aside)
+        _put_back_if_changed(item, aside, original)
+        _discard(aside)
+
+
+def list_and_tidy(folder: str, taken: Mapping[bytes, bytes]) -> list[str]:
+    """List a hot folder, once it is rid of what a crash has left of `remove_original`. `taken` has the fingerprints."""
+    with pinned(folder) as pin:
+        present = os.listdir(pin)
+        leftovers = [name for name in present if name.startswith((_ASIDE, _REMOVING))]
+        owners = {_aside(os.fsdecode(name)): name for name in taken} if leftovers else {}
+        for leftover in leftovers:
+            path, owner = f"{pin}/{leftover}", owners.get(leftover)
+            with suppress(OSError):
+                if owner and trees.fingerprint(path).encode() != taken[owner]:
+                    present.append(durable.put_back(path, f"{pin}/{os.fsdecode(owner)}"))
+                elif owner or leftover.startswith(_REMOVING):
+                    _discard(path)
+    return present
+
+
+def _discard(path: str) -> None:
+    """A folder goes in one move, or a crash could leave half of it to be taken again."""
+    if os.path.isdir(path):
+        os.rename(path, path := f"{os.path.dirname(path)}/{_REMOVING}{os.urandom(6).hex()}")
+    trees.remove(path)
+
+
+def _aside(name: str) -> str:
+    return _ASIDE + blake2b(os.fsencode(name), digest_size=12).hexdigest()
 
 
 def identity(path: str) -> str:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from stepwell import names
 from stepwell.files import trees
+from stepwell.files.pins import open_pinned
 from stepwell_plugins.nats.messages import MAX_FILES, Entry, Parcel, Piece, Span
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ class Outgoing:
 
 
 def _open_plain(path: str) -> BufferedReader:
-    return open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")
+    return open(open_pinned(path, os.O_RDONLY | os.O_NONBLOCK), "rb")
 
 
 def _describe(name: bytes, path: str, status: os.stat_result) -> Entry:

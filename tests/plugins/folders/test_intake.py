@@ -10,6 +10,7 @@ import pytest
 
 from flows import column, files_in, flow, stored_files, variable, wait_for_statuses
 from project import wait_until
+from stepwell_plugins.folders import taking
 
 
 def straight_through(project, settings="settle: 0", place=None):
@@ -279,3 +280,18 @@ def test_a_hot_folder_inside_another_is_refused(project):
 def test_a_route_that_a_source_never_takes_is_refused(project):
     flow(project, "a: {watch: in, to: {success: out, urgent: out}}\nout: {deliver: out}")
     assert "urgent" in project.refusal("run", ".", "--until-idle")
+
+
+def test_a_file_that_replaces_another_just_before_that_is_removed_gets_its_own_job(project, other_disk, monkeypatch):
+    flow(project, f"inbox: {{watch: {other_disk}, settle: 0, to: out}}\nout: {{deliver: out}}")
+    project.write(other_disk / "a", "first")
+    newcomers, remove_original = [project.write(other_disk / ".next", "second")], taking.remove_original
+
+    def overtaken(item):
+        while newcomers:
+            newcomers.pop().rename(item.path)
+        remove_original(item)
+
+    monkeypatch.setattr(taking, "remove_original", overtaken)
+    project.run()
+    assert (files_in(project.root / "out"), os.listdir(other_disk)) == ({"a": b"first", "a-2": b"second"}, [])

@@ -16,12 +16,17 @@ from stepwell_sandbox.policy import lies_in
 
 CALLS = "/^(p?write(64)?|openat|(mkdir|link|unlink|rename)(at2?)?|f(data)?sync)$"
 PATH = re.compile(r'(?:<([^>]*)>, )?"([^"]*)"')
+PIN = re.compile(r"/proc/self/fd/(\d+)")
 CONTENT = {"a.txt": "a", "box/inner/one": "1"}
 
 
 def calls_in(trace):
     """Each as its kind, its paths and its text."""
-    for name, text in re.findall(r"^\d+ +(\w+)\((.*)$", trace, re.MULTILINE):
+    pins = {}
+    for thread, name, line in re.findall(r"^(\d+) +(\w+)\((.*)$", trace, re.MULTILINE):
+        text = PIN.sub(lambda pin, thread=thread: pins.get((thread, pin[1]), pin[0]), line)
+        if "O_PATH" in text and (opened := re.search(r"= (\d+)<(.*)>$", text)):
+            pins[thread, opened[1]] = opened[2]
         kind = re.search("write|sync|open|mkdir|unlink|link|rename", name)[0]
         if kind in ("write", "sync"):
             yield kind, re.findall("<([^>]*)>", text)[:1], text

@@ -10,8 +10,7 @@ from stepwell.files import trees
 from stepwell.flow.model import NextPoll
 from stepwell.protocol import JobRecord
 from stepwell_plugins.folders import taking
-from stepwell_plugins.folders.intake import Intake, _Round
-from stepwell_plugins.folders.settling import Item
+from stepwell_plugins.folders.intake import Intake, Look
 from stepwell_plugins.jobscheduler.live.desk import standing_of
 from stepwell_plugins.jobscheduler.spec import SeenFile
 
@@ -53,29 +52,29 @@ class FileOrders(Intake):
             if not any(map(self._is_ours, port.database.unfinished(port.flow.name, name))):
                 self._put_off.discard(name)
                 self._under_way.discard(name)
-                self._changed.add(os.fsdecode(name))
+                self.look_again(os.fsdecode(name))
         again = await super().poll(port)
         return again._replace(time=min(again.time, port.now() + _LOOK_FOR_CANCELS)) if self._put_off else again
 
-    def _look(self, found: _Round, changed: set[str], whole: bool) -> None:
+    def review(self, found: Look) -> None:
         while self._ended:
             with suppress(OSError):  # it has gone, as it should
                 self._review(*self._ended.popitem(), found)
-        super()._look(found, changed, whole)
 
-    def _review(self, name: str, seen: SeenFile, found: _Round) -> None:
+    def _review(self, name: str, seen: SeenFile, found: Look) -> None:
         """What an order leaves behind is taken again, unless it is the file that the order has worked on."""
         key, path = os.fsencode(name), os.path.join(self.folder, name)
         if trees.fingerprint(path) != seen.fingerprint:
-            found.marks[key] = self._taken[key] = _NO_FILE
-        elif (identity := taking.identity(path).encode()) != self._taken.get(key, identity):
-            found.marks[key] = self._taken[key] = identity
+            found.count_as_taken(name, _NO_FILE)
+        elif (identity := taking.identity(path).encode()) != found.taken.get(key, identity):
+            found.count_as_taken(name, identity)
             if seen.was_changed:
                 found.warnings.append(f"{seen.path} was replaced under a job that may write it, and gets no new order")
 
-    def _take(self, item: Item, found: _Round) -> None:
-        if (key := os.fsencode(item.name)) in self._under_way:
+    def holds_back(self, name: str) -> bool:
+        if is_under_way := (key := os.fsencode(name)) in self._under_way:
             self._put_off.add(key)
-        elif self._taken.get(key) != taking.identity(item.path).encode():
-            super()._take(item, found)
-            self._under_way.add(key)
+        return is_under_way
+
+    def took(self, name: str) -> None:
+        self._under_way.add(os.fsencode(name))

@@ -9,7 +9,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from stepwell.engine import outputs
-from stepwell.engine.staffing import Roster, bad_grants
+from stepwell.engine.staffing import Roster
+from stepwell.engine.vetting import bad_grants
 from stepwell.engine.worker import GRACE_SECONDS, LocalWorker
 from stepwell.errors import Place, ScriptError, StepwellError
 from stepwell.files import durable, trees

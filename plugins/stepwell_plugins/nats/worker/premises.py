@@ -10,6 +10,7 @@ from functools import cached_property
 from importlib.metadata import entry_points
 
 from stepwell import scripts
+from stepwell.engine.vetting import planted
 from stepwell.errors import StepwellError
 from stepwell.files import trees
 from stepwell.flow.model import Overrides
@@ -56,6 +57,9 @@ def occupied(
     """Take a folder for as long as the worker runs, and remove those that killed workers have left."""
     parent = os.path.realpath(parent or scripts.cache_folder() / "workers")
     granted = (*overrides.grants.read, *overrides.grants.write, *overrides.grants.exec)
+    for symlink in overrides.symlinks:
+        if cause := planted(symlink, overrides.grants.write):
+            raise StepwellError(cause)
     for path in granted:
         if not os.path.exists(path):
             raise StepwellError(f"a grant names {path}, which does not exist")
