@@ -76,14 +76,15 @@ def overview(
 
     def element_state(flow: Flow, element: Element) -> ElementState:
         key, work = (flow.name, element.name), element.work
-        halt, problem = halts.get(flow.halt_key(element.name)), problems.get(key)
+        halt = halts.get(flow.halt_key(element.name))
+        problem = problems.get(key) or "\n".join(map(str, element.lacks)) or None
         health: Health = "paused" if halt == PAUSED else "halted" if halt else "broken" if problem else "ok"
         state = ElementState(element.name, "", health, halt or problem, _total([census.get(key, {})]), element.routes)
         if isinstance(work, ScriptWork):
             state.summary, state.monitors = work.script.target, [each.target for each in work.monitors]
         else:
             state.summary = work.summary(flow)
-            if (start := work.next_start(now)) is not None:
+            if not element.lacks and (start := work.next_start(now)) is not None:
                 state.next_start = datetime.fromtimestamp(start, ZoneInfo(flow.timezone))
         return state
 

@@ -251,8 +251,8 @@ class Query(Struct, tag=True):
 class Glance(Struct, tag=True):
     """Asks how things stand just now. The step takes no turn, so the answer may be out of date at once."""
 
-    kind: Literal["shared", "count"]
-    key: Message  # of the shared value, or the flow whose jobs under way are counted
+    kind: Literal["shared", "facts", "count"]
+    key: Message  # of the shared value or the flows' facts, or the flow whose jobs under way are counted
     element: Message | None = None  # to count at this one alone
 
 

@@ -89,7 +89,7 @@ def usable_project(path: Path, overrides: Overrides | None = None) -> Project:
     project = load_project(path, plugins(), overrides)
     if not project.flows:
         raise ConfigurationError(*project.problems)
-    for problem in project.problems:
+    for problem in dict.fromkeys((*project.problems, *(each for flow in project.flows for each in flow.lacks))):
         complain(problem)
     return project
 

@@ -169,6 +169,9 @@ class BatchRun:
         if glance.kind == "shared":
             self._worker.send(look_up(engine.database, self._lane.flow, "", "shared", glance.key))
             return
+        if glance.kind == "facts":
+            self._worker.send(Answer(engine.deployments.facts(self._lane.flow.shared_scope, glance.key)))
+            return
         flow = engine.flows.get(glance.key)
         elements = [glance.element] if glance.element else list(flow.elements if flow else ())
         self._worker.send(Answer(b"%d" % engine.database.count_under_way(glance.key, elements)))

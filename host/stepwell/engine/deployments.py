@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Coroutine, Iterable
+from collections.abc import Coroutine, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ from stepwell.engine.script_lane import ScriptLane
 from stepwell.engine.staffing import FlowRefused
 from stepwell.errors import StepwellError
 from stepwell.flow.model import Flow
+from stepwell.flow.neighbours import Neighbours
 from stepwell.store.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class Deployments:
         self._engine = engine
         self._all: list[Deployment] = []  # also those that are starting or ending
         self._recovered: set[str] = set()
+        self._facts: dict[tuple[str, str], list[bytes]] | None = None
         self._starting = asyncio.Semaphore(engine.cores + 1)
         self._shared_turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -49,16 +51,25 @@ class Deployments:
     def crews(self) -> Iterable[Crew]:
         return (crew for deployment in self._all for crew in deployment.crews)
 
-    async def prepare(self, flows: Iterable[Flow]) -> list[Deployment | FlowRefused]:
-        """Load each flow's scripts in workers. Whatever runs goes on meanwhile."""
-        return await _all_of(map(self._prepare, flows))
+    def facts(self, scope: str, key: str) -> bytes:
+        """What the running flows of a scope say under that key, as a JSON array."""
+        if self._facts is None:
+            self._facts = {}
+            for flow in (self.running[name].flow for name in sorted(self.running)):
+                for each, said in flow.facts.items():
+                    self._facts.setdefault((flow.shared_scope, each), []).extend(said)
+        return b"[%b]" % b",".join(self._facts.get((scope, key), ()))
 
-    async def _prepare(self, flow: Flow) -> Deployment | FlowRefused:
+    async def prepare(self, flows: Sequence[Flow]) -> list[Deployment | FlowRefused]:
+        """Load each flow's scripts in workers. Whatever runs goes on meanwhile."""
+        neighbours = Neighbours([*(each.flow for each in self.running.values()), *flows], self._engine.overrides)
+        return await _all_of(self._prepare(flow, neighbours) for flow in flows)
+
+    async def _prepare(self, flow: Flow, neighbours: Neighbours) -> Deployment | FlowRefused:
         engine = self._engine
-        others = list(engine.flows.values())
         try:
             rosters = await asyncio.to_thread(
-                staffing.plan, flow, engine.overrides, engine.plugins, engine.database.folder, others
+                staffing.plan, flow, engine.overrides, engine.plugins, engine.database.folder, neighbours
             )
             crews = [Crew(engine, roster) for roster in rosters]
         except FlowRefused as reason:
@@ -107,6 +118,7 @@ class Deployments:
 
     def retire(self, name: str) -> None:
         """Its running steps finish. Its jobs stay where they are."""
+        self._facts = None
         if former := self.running.pop(name, None):
             for lane in former.lanes:
                 lane.state = "ending"

@@ -41,7 +41,8 @@ class Lane(ABC):
 
     @property
     def wants_turn(self) -> bool:
-        return (self.may_have_jobs or self.timer_due) and self.halted_until is None and self.state == "open"
+        is_able = self.halted_until is None and self.state == "open" and not self.element.lacks
+        return (self.may_have_jobs or self.timer_due) and is_able
 
     @property
     @abstractmethod

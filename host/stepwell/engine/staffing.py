@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +15,7 @@ from stepwell.engine.vetting import vet
 from stepwell.errors import ConfigurationError, Problem, ScriptError, StepwellError
 from stepwell.files.pins import open_pinned
 from stepwell.flow.model import Element, Flow, Overrides, ScriptWork, Secret
+from stepwell.flow.neighbours import Neighbours
 from stepwell.plugins import Plugins
 from stepwell.protocol import ElementSetup, Link, Script
 from stepwell.store.folder import StateFolder
@@ -70,7 +71,7 @@ class Roster:
 
 
 def plan(
-    flow: Flow, overrides: Overrides, plugins: Plugins, state: StateFolder, others: Iterable[Flow] = ()
+    flow: Flow, overrides: Overrides, plugins: Plugins, state: StateFolder, neighbours: Neighbours
 ) -> list[Roster]:
     """Take the snapshots of a flow's scripts. Raise FlowRefused with all that is wrong."""
     work = [(element, element.work) for element in flow.elements.values() if isinstance(element.work, ScriptWork)]
@@ -97,7 +98,7 @@ def plan(
         key = grants, each.limits, each.workdir, runtimes, alone, *mappings
         rosters.setdefault(key, Roster(flow, grants, each, secrets)).elements.append(setup)
 
-    reasons += map(ConfigurationError, vet(flow, list(rosters.values()), overrides, state.path, others))
+    reasons += map(ConfigurationError, vet(flow, list(rosters.values()), overrides, state.path, neighbours))
     if reasons:
         raise FlowRefused(reasons)
     for roster in rosters.values() if overrides.rehearsal else ():

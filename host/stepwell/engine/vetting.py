@@ -8,6 +8,7 @@ from stepwell import scripts
 from stepwell.errors import Place, Problem
 from stepwell.flow.grants import follow
 from stepwell.flow.model import Element, Flow, Overrides, ScriptWork
+from stepwell.flow.neighbours import Neighbours
 from stepwell_sandbox.policy import lies_in
 
 if TYPE_CHECKING:
@@ -15,20 +16,16 @@ if TYPE_CHECKING:
 
 
 def vet(
-    flow: Flow, rosters: Sequence["Roster"], overrides: Overrides, state: str, others: Iterable[Flow]
+    flow: Flow, rosters: Sequence["Roster"], overrides: Overrides, state: str, neighbours: Neighbours
 ) -> Iterator[Problem]:
-    """`others` are the flows that share the host."""
-    flows = (flow, *others)
     code = [str(scripts.cache_folder())]
-    if any(roster.grants.write for roster in rosters):
-        code += (os.path.realpath(file) for each in flows for file in each.files)
+    code += neighbours.files_in(path for roster in rosters for path in roster.grants.write)
     code += (file for roster in rosters for script in roster.scripts for file in script.files)
     for roster in rosters:
         place = flow.elements[roster.elements[0].name].place
         yield from (Problem(place, cause) for cause in bad_grants(roster, state, code))
-    work = (element.work for each in flows for element in each.elements.values())
-    writable = {path for each in work if isinstance(each, ScriptWork) for path in each.grants.write}
-    if writable := writable.union(overrides.grants.write):
+    yield from neighbours.planted(flow)
+    if writable := neighbours.writable:
         for place, symlink in _symlinks_of(flow, overrides):
             if cause := planted(symlink, writable):
                 yield Problem(place, cause)

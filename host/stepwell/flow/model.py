@@ -184,9 +184,9 @@ class Element:
         return (*plain, *self.links)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Origin:
-    """A folder that many flows were loaded from. They share this one object."""
+    """A folder that many flows were loaded from. They share this one object, which a reload keeps up to date."""
 
     files: tuple[str, ...]  # all that were read or looked for, which no write grant may cover
     listing: Callable[[], Iterable[str]]  # those that a new load would start from

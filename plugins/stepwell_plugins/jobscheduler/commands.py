@@ -5,10 +5,11 @@ from datetime import datetime
 
 from stepwell.errors import ConfigurationError
 from stepwell_plugins.jobscheduler import schema, times
+from stepwell_plugins.jobscheduler.catalog import Catalog
 from stepwell_plugins.jobscheduler.markup import Tag, boolean, number, one_of
 from stepwell_plugins.jobscheduler.plans import read_plan
 from stepwell_plugins.jobscheduler.run_time import Holidays, RunTime
-from stepwell_plugins.jobscheduler.spec import Catalog, Command, look_up
+from stepwell_plugins.jobscheduler.spec import Command, look_up
 
 NAMES = ("add_order", "order", "modify_order", "remove_order", "start_job", "modify_job", "commands")
 _JOB_COMMANDS = one_of("stop", "unstop", "start", "wake")

@@ -20,6 +20,7 @@ from stepwell_plugins.jobscheduler.spec import (
     CLOSING_HOOKS,
     JOB_HOOKS,
     MONITOR_HOOKS,
+    Chain,
     JobSpec,
     Joined,
     NodeSpec,
@@ -50,13 +51,14 @@ class JobRequest:
     body: PartRequest
     monitors: tuple[PartRequest, ...] = ()
     node: NodeSpec | None = None
-    states: tuple[str, ...] | None = None
+    chain: Chain | None = None
 
 
 def prepare_job(request: ScriptRequest, plugins: Plugins) -> Script:
     wanted: JobRequest = request.options["job"]
     body, *monitors = parts = [prepare_part(each, plugins) for each in (wanted.body, *wanted.monitors)]
-    options = {"spec": Spec(wanted.job, body, monitors, wanted.node), "catalog": request.options["catalog"]()}
+    catalog = msgspec.msgpack.encode(msgspec.structs.replace(request.options["catalog"], chain=wanted.chain))
+    options = {"spec": Spec(wanted.job, body, monitors, wanted.node), "catalog": catalog}
     return _around(parts, f"{_RUNNING}.program:JobProgram", request.target, options)
 
 
@@ -103,9 +105,11 @@ def ported(part: Part, hooks: set[str]) -> Script:
 
 def likely_bugs(script: Script, request: ScriptRequest) -> Iterator[Problem]:
     spec: Spec | None = script.options.get("spec")
+    chain: Chain | None = request.options["job"].chain if spec else None
+    states = [node.state for node in chain.nodes] if chain else None
     for part in (spec.body, *spec.monitors) if spec else (script.options["part"],):
         if part.loader.endswith("JavaScriptCode"):
-            yield from lint.likely_bugs(part, request.options["job"].states if spec else None, bool(part.libraries))
+            yield from lint.likely_bugs(part, states, bool(part.libraries))
 
 
 def problems_of_unused(wanted: PartRequest) -> Iterator[Problem]:

@@ -88,13 +88,12 @@ class JobEntry(Struct):
     element: str | None = None
 
 
-class Catalog(Struct):
-    """The usable objects of a live folder, by their paths in lower case."""
+class Settled(Struct):
+    """What a worker knows of the live folder from its start. A change to any of it gives the flow new workers."""
 
     root: str = ""
-    chains: dict[str, Chain] = {}
-    jobs: dict[str, JobEntry] = {}
     variables: dict[str, str] = {}
+    chain: Chain | None = None  # the job's own
 
 
 def look_up(objects: Mapping[str, Item], kind: str, path: str, folder: str) -> Item:

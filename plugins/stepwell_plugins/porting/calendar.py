@@ -19,6 +19,7 @@ from stepwell_plugins.porting.simulate import SimulatedStep, Simulation
 
 _MONTHS_IN_A_ROW = 3
 _MONTH_WIDTH = 28
+_DAYS_OF_A_YEAR = 365
 _COLOURS = {"*": "green", "?": "green", "!": "red", "<": "red", ">": "yellow"}
 
 
@@ -77,9 +78,8 @@ def calendar(
 def _year_of(flows: tuple[Flow, ...], year: int, overrides: Overrides) -> dict[str, Days]:
     found: dict[str, Days] = defaultdict(Days)
     for flow in flows:
-        found |= {
-            f"{flow.name}/{name}": Days() for name, each in flow.elements.items() if isinstance(each.work, ScriptWork)
-        }
+        shown = (each for each in flow.elements.values() if isinstance(each.work, ScriptWork) or each.lacks)
+        found |= {f"{flow.name}/{each.name}": Days(lacks=each.lacks) for each in shown}
 
     def note(step: SimulatedStep) -> None:
         found[f"{step.event.job.flow}/{step.event.element}"].note(step.time.date(), step.event, of_monitor=False)
@@ -106,7 +106,9 @@ def _show_each(found: dict[str, Days], year: int, as_json: bool) -> None:
         click.echo(
             click.style(output.one_line(f"{name}: {output.counted(len(days.allowed), 'day')} in {year}"), bold=True)
         )
-        if marks := days.marks():
+        for problem in days.lacks:
+            click.echo(output.one_line(f"it does not run: {problem}"))
+        if (marks := days.marks()) and (days.allowed or len(days.failed) < _DAYS_OF_A_YEAR):
             click.echo("\n".join(_grid(year, marks)))
             legend = {"*": "runs", "?": "is assumed to run", "!": "fails"}
             click.echo("   ".join(f"{mark} {text}" for mark, text in legend.items() if mark in marks.values()))
@@ -147,7 +149,7 @@ def _grid(year: int, marks: Mapping[date, str]) -> Iterator[str]:
 def _month(year: int, month: int, marks: Mapping[date, str]) -> Iterator[str]:
     def cell(number: int) -> str:
         mark = marks.get(date(year, month, number)) if number else None
-        return click.style(f"{number:2}{mark} ", fg=_COLOURS[mark], bold=True) if mark else f"{number or '':2}  "
+        return click.style(f"{number:2}{mark}", fg=_COLOURS[mark], bold=True) + " " if mark else f"{number or '':2}  "
 
     yield f"{month_name[month]} {year}".ljust(_MONTH_WIDTH)
     yield "Mo  Tu  We  Th  Fr  Sa  Su  "

@@ -1,8 +1,6 @@
 """`stepwell check`."""
 
-import re
-import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
@@ -13,36 +11,30 @@ import click
 
 from stepwell import scripts, trial
 from stepwell.cli import options, output, plugins
-from stepwell.engine.staffing import FlowRefused
 from stepwell.errors import Place, Problem, StepwellError
 from stepwell.flow.loading import load_project
 from stepwell.flow.model import Flow, Overrides, Project, ScriptRequest, ScriptWork, Want
+from stepwell.flow.neighbours import Neighbours
 from stepwell.protocol import Script
 from stepwell_plugins.porting import drafting
-from stepwell_plugins.porting.rehearsal import Audience, rehearse, script_work
+from stepwell_plugins.porting.loading import load_each
+from stepwell_plugins.porting.rehearsal import script_work
 from stepwell_sandbox.policy import Grants
-
-_PLACED = re.compile(r"(?P<file>[^:\n]+?\.\w+)(?::(?P<line>\d+))?: (?P<cause>.*)")
-
-
-class _Loading(Audience):
-    """Stops the engine when its workers have loaded their scripts, before any job or timer."""
-
-    def started(self, flows: Sequence[Flow], waiting: int) -> None:
-        self.stop()
 
 
 class Report:
     def __init__(self, project: Project, overrides: Overrides) -> None:
         self.problems = dict.fromkeys(project.problems)
-        self.runs: dict[str, bool] = {}
+        self.runs = {flow.name: False for flow in project.flows}
+        self.waits_at: dict[str, list[str]] = {}  # of flows that a host takes, the elements that lack a file
         self.draft = drafting.Draft()
         self.is_blocked = any(flow.blockers for flow in project.flows)
         self._overrides = overrides
+        self._neighbours = Neighbours(project.flows, overrides)
         self._draft_for_loader(project)
 
-    def examine(self, flow: Flow) -> None:
-        found = [*flow.blockers, *self._load(flow)]
+    def examine(self, flow: Flow, refusals: list[Problem]) -> None:
+        found = [*flow.blockers, *refusals, *self._neighbours.planted(flow)]
         for work in script_work([flow]):
             self._draft(drafting.wants_in_settings(work.arguments, work.script.place), flow, work)
             for request in (work.script, *work.monitors):
@@ -51,15 +43,13 @@ class Report:
                     found += _likely_bugs(script, request)
                     for source in script.sources:
                         self._draft(drafting.wants_in_code(source), flow, work)
-        self.problems |= dict.fromkeys(found)
-        self.runs[flow.name] = all(problem.warning for problem in found)
-
-    def _load(self, flow: Flow) -> list[Problem]:
-        try:
-            rehearse([flow], self._overrides, plugins(), time.time(), time.time() + 1, _Loading())
-        except FlowRefused as refusal:
-            return list(_problems_in(str(refusal), flow.place))
-        return []
+        self.problems |= dict.fromkeys((*found, *flow.lacks))
+        if not all(problem.warning for problem in found):
+            return
+        if flow.lacks:
+            self.waits_at[flow.name] = [name for name, element in flow.elements.items() if element.lacks]
+        else:
+            self.runs[flow.name] = True
 
     def _draft(self, wants: Iterable[Want], flow: Flow, work: ScriptWork) -> None:
         given = work.grants | self._overrides.grants | Grants(read=flow.references)
@@ -94,25 +84,29 @@ def check(
     Lists what runs as it is, what does not and why, likely bugs, and the grants and path maps that seem to be needed.
     """
     request = ScriptRequest(str(path), Path.cwd(), Place(str(path)), library, classpath)
-    if path.is_file() and any(runtime.suffixes and runtime.accepts(request) for runtime in plugins().runtimes):
+    is_script = path.is_file() and any(each.suffixes and each.accepts(request) for each in plugins().runtimes)
+    if is_script:
         project = Project((replace(trial.flow_around(ScriptWork(request)), name=str(path)),))
     else:
         project = load_project(path, plugins(), overrides)
     report = Report(project, overrides)
     with output.progress() as progress:
         task = progress.add_task("") if progress else None
-        for number, flow in enumerate(project.flows, 1):
+        for number, (flow, refusals) in enumerate(load_each(project.flows, overrides, plugins()), 1):
             if progress and task is not None:
                 progress.update(task, description=f"checking {number} of {len(project.flows)}: {flow.name}")
-            report.examine(flow)
+            report.examine(flow, refusals)
     if as_json:
         problems = [
             {**each.place._asdict(), "cause": each.cause, "warning": each.warning} for each in report.sorted_problems
         ]
-        flows = [{"name": name, "runs": runs} for name, runs in report.runs.items()]
+        flows = [
+            {"name": name, "runs": runs, "waits_at": report.waits_at.get(name, [])}
+            for name, runs in report.runs.items()
+        ]
         output.emit({"flows": flows, "problems": problems, **report.draft.as_json()})
     else:
-        _show(report)
+        _show(report, "script" if is_script else "flow")
     raise SystemExit(bool(report.errors))
 
 
@@ -122,19 +116,12 @@ def _likely_bugs(script: Script, request: ScriptRequest) -> Iterator[Problem]:
             yield from dialect.inspect(script, request)
 
 
-def _problems_in(message: str, otherwise: Place) -> Iterator[Problem]:
-    """Workers and compilers report in text. A line that names no file goes on from the one before."""
-    for part in re.split(r"\n(?=[^\s:][^:\n]*?\.\w+(?::\d+)?: )", message):
-        if placed := _PLACED.match(part):
-            place = Place(placed["file"], int(placed["line"]) if placed["line"] else None)
-            yield Problem(place, part[placed.start("cause") :])
-        else:
-            yield Problem(otherwise, part)
-
-
-def _show(report: Report) -> None:
+def _show(report: Report, noun: str) -> None:
     for name, runs in report.runs.items():
         verdict = click.style("runs   ", fg="green") if runs else click.style("refused", fg="red")
+        if elements := report.waits_at.get(name):
+            verdict = click.style("waits  ", fg="yellow")
+            name += f": runs only up to {', '.join(map(repr, elements))}, where jobs wait for a missing file"
         click.echo(f"{verdict}  {output.one_line(name)}")
     if report.problems:
         click.echo("\n" * bool(report.runs) + "\n".join(map(output.safe, report.sorted_problems)))
@@ -143,8 +130,9 @@ def _show(report: Report) -> None:
         click.echo("\n".join(map(output.one_line, report.draft.as_yaml())))
     running, warnings = sum(report.runs.values()), len(report.problems) - report.errors
     counts = (
-        output.counted(running, "flow"),
+        output.counted(running, noun),
+        f", {len(report.waits_at):,} only in part" * bool(report.waits_at),
         output.counted(report.errors, "error"),
         output.counted(warnings, "warning"),
     )
-    click.echo("\n{} ready to run, {}, {}".format(*counts))
+    click.echo("\n{} ready to run{}, {}, {}".format(*counts))

@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from stepwell import values
-from stepwell.errors import StepwellError
+from stepwell.errors import ConfigurationError, Problem, StepwellError
 from stepwell.flow.model import Arrival, Element, Flow, Overrides, ScriptWork
 from stepwell.plugins import Plugins
 from stepwell.store.transaction import Event
@@ -22,6 +22,7 @@ class Days:
     allowed: set[date] = field(default_factory=set)
     assumed: set[date] = field(default_factory=set)
     failed: dict[date, str] = field(default_factory=dict)
+    lacks: tuple[Problem, ...] = ()
 
     def note(self, day: date, event: Event, of_monitor: bool) -> None:
         """A job that fails has run. A monitor that fails has let nothing run."""
@@ -37,7 +38,8 @@ class Days:
 
     def as_json(self) -> dict[str, object]:
         failed = [{"day": day, "error": error} for day, error in self.failed.items()]
-        return {"allowed": sorted(self.allowed), "assumed": sorted(self.assumed), "failed": failed}
+        lacks = {"lacks": list(map(str, self.lacks))} if self.lacks else {}
+        return {"allowed": sorted(self.allowed), "assumed": sorted(self.assumed), "failed": failed, **lacks}
 
 
 class Daily:
@@ -79,6 +81,8 @@ def days_of_element(
     element = flow.elements[name]
     if not isinstance(work := element.work, ScriptWork):
         raise StepwellError(f"element '{name}' has no script")
+    if element.lacks:
+        raise ConfigurationError(*element.lacks)
     work = replace(work, script=replace(work.script, runtime=NothingRuntime.name))
     starts = Starts(Daily(at, flow.timezone), Arrival(variables=values.pack(variables or {})), catch_up=False)
     elements = (

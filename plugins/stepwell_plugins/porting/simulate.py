@@ -34,6 +34,8 @@ class Simulation(Audience):
         self._flows = flows
         self._zones = {flow.name: ZoneInfo(flow.timezone) for flow in flows}
         self._on_step = on_step
+        self._lacking = {(flow.name, name) for flow in flows for name, each in flow.elements.items() if each.lacks}
+        self._stuck: dict[int, tuple[str, str]] = {}
         self._now = 0.0
         self._steps_now: Counter[int] = Counter()
 
@@ -44,6 +46,9 @@ class Simulation(Audience):
         if last <= first:
             raise click.UsageError("--to must be later than --from")
         rehearse(self._flows, overrides, plugins(), first, last, self)
+        for (flow, element), count in Counter(self._stuck.values()).items():
+            jobs = output.counted(count, "job")
+            output.complain(output.one_line(f"{flow}/{element}: {jobs} got no further, because a file is missing"))
 
     def refused(self, flow: Flow, reason: FlowRefused) -> None:
         output.complain(f"{reason}\nflow '{flow.name}' is left out")
@@ -54,6 +59,10 @@ class Simulation(Audience):
 
     def committed(self, events: Sequence[Event]) -> None:
         for event in events:
+            if (at := (event.job.flow, event.job.element)) in self._lacking and event.job.status != "done":
+                self._stuck[event.job.id] = at
+            else:
+                self._stuck.pop(event.job.id, None)
             if event.seconds is not None:
                 self.outcomes[event.outcome] += 1
                 self._on_step(SimulatedStep(datetime.fromtimestamp(event.time, self._zones[event.job.flow]), event))
@@ -95,10 +104,12 @@ def simulate(path: Path, start: datetime, end: datetime, verbose: bool, override
         else:
             _print(step, verbose)
 
-    simulation = Simulation(options.usable_project(path, overrides).flows, show)
+    flows = options.usable_project(path, overrides).flows
+    simulation = Simulation(flows, show)
     simulation.run(overrides, start, end)
     counts = "".join(f", {count:,} {outcome}" for outcome, count in simulation.outcomes.most_common())
-    output.complain(output.counted(simulation.outcomes.total(), "step") + (counts or ": no schedule starts a job then"))
+    why_none = "" if any(flow.lacks for flow in flows) else ": no schedule starts a job then"
+    output.complain(output.counted(simulation.outcomes.total(), "step") + (counts or why_none))
     raise SystemExit(simulation.is_incomplete)
 
 

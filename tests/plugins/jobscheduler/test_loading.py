@@ -40,7 +40,6 @@ def loaded(live):
         ),
         ("x.job.xml", '<job><script language="shell">\nls | sudo tee x</script></job>', "2: `sudo` cannot work"),
         ("x.job.xml", '<job><script language="shell"><include live_file="no.sh"/></script></job>', "1: cannot read"),
-        ("x.job.xml", f'<job>{SHELL}<lock.use lock="db"/></job>', "1: there is no lock 'db'"),
         ("x.job.xml", f'<job>{SHELL}<run_time begin="22:00" end="02:00"/></job>', "1: SCHEDULER-104"),
         ("x.job.xml", f'<job>{SHELL}<run_time time_zone="Mars"/></job>', '1: time_zone="Mars": expected a time zone'),
         (
@@ -54,7 +53,8 @@ def loaded(live):
             "1: the entity &e;",
         ),
         ("x.process_class.xml", '<process_class remote_scheduler="far:4445"/>', "1: the attribute 'remote_scheduler'"),
-        ("x.job_chain.xml", '<job_chain><job_chain_node state="a" job="jov"/></job_chain>', "1: there is no job 'jov'"),
+        ("x,o.order.xml", "<order/>", "1: there is no job chain 'x'"),
+        ("x.schedule.xml", '<schedule substitute="y"/>', "1: there is no schedule 'y'"),
         (
             "x.job_chain.xml",
             '<job_chain><job_chain_node state="a" job="job" next_state="b"/></job_chain>',
@@ -66,7 +66,6 @@ def loaded(live):
             "1: job chains can be nested",
         ),
         ("chain,x.order.xml", '<order id="y"/>', "1: SCHEDULER-436"),
-        ("chain,x.order.xml", '<order><run_time schedule="none"/></order>', "1: there is no schedule 'none'"),
         (
             "chain,x.order.xml",
             '<order><params><include live_file="chain,x.order.xml" node="//include"/></params></order>',

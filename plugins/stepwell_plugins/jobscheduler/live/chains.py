@@ -35,6 +35,7 @@ class Station:
     inner: "LiveChain | None" = None
     delay: float = 0.0
     holds: bool = False
+    lacks: tuple[Problem, ...] = ()  # its job or its nested chain
 
 
 @dataclass
@@ -80,20 +81,22 @@ class Chains:
             tags.append(Tag.parse('<job_chain_node.end state="&lt;END_STATE&gt;"/>', tag.place.file))
         nodes = [_node(each, following) for each, following in zip(tags, [*tags[1:], None], strict=True)]
         live = LiveChain(entry, tag, Chain(entry.path, tag.get("title") or "", nodes), tag.read("max_orders", number()))
-        locks = self._jobs.process_class(tag, entry)
+        with self._folder.needs() as lacks:
+            locks = self._jobs.process_class(tag, entry)
         problems: list[Problem] = []
         for each, node in zip(tags, nodes, strict=True):
             try:
                 if live.chain.node(node.state) is not node:
                     each.fail(f"there are two nodes with the state '{node.state}'")
-                live.stations.append(self._station(live, each, node, locks))
+                live.stations.append(self._station(live, each, node, locks, lacks))
             except ConfigurationError as error:
                 problems += error.problems
         if problems:
             raise ConfigurationError(*problems)
         return live
 
-    def _station(self, live: LiveChain, tag: Tag, node: Node, locks: list[LockUse]) -> Station:
+    def _station(self, live: LiveChain, tag: Tag, node: Node, locks: list[LockUse], lacks: list[Problem]) -> Station:
+        """`locks` and `lacks` are those of the chain's process class."""
         station = Station(tag, node, delay=tag.read("delay", times.duration) or 0.0, holds=tag.flag("suspend"))
         if tag.name == "file_order_sink":
             station.job, station.spec = self._sink(live, tag), NodeSpec(live.entry.path, node.state)
@@ -101,30 +104,35 @@ class Chains:
             return station
         for attribute in ("next_state", "error_state"):
             live.check_state(tag, attribute)
-        if tag.name == "job_chain_node.job_chain":
-            station.inner = self._inner(live, tag)
-            return station
-        job = self._job(tag, live.entry)
-        station.job = job if job.tag.get("process_class") else replace(job, locks=(*job.locks, *locks))
-        node.job = job.path
+        with self._folder.needs() as missing:
+            if tag.name == "job_chain_node.job_chain":
+                job, station.inner = None, self._inner(live, tag)
+            else:
+                job = self._job(tag, live.entry)
+        station.lacks = tuple(missing)
         on_error = tag.read("on_error", one_of("suspend", "setback"))
         station.spec = NodeSpec(live.entry.path, node.state, on_error, list(_return_codes(live, tag)))
+        if not job:
+            return station
+        if not job.tag.get("process_class"):
+            job = replace(job, locks=(*job.locks, *locks), lacks=(*job.lacks, *lacks))
+        station.job, node.job = job, job.path
         if on_error == "setback" and not job.tag.all("delay_order_after_setback"):
             self._folder.warn(tag, "the job has no <delay_order_after_setback>, so the first setback fails the order")
         if any(monitor.built_in == builtin.NODE_PARAMETERS for monitor in job.request.monitors):
             self._add_node_parameters(live, tag, station.spec)
         return station
 
-    def _job(self, tag: Tag, chain: Entry) -> Job:
+    def _job(self, tag: Tag, chain: Entry) -> Job | None:
         path = absolute(tag.need("job"), chain.folder)
         if posixpath.basename(path) in ("JobChainStart", "JobChainEnd") and not self._folder.find("job", path, ""):
             return self._jobs.built_in(tag, path, builtin.NOTHING)
         job = self._folder.follow(tag, "job", "job", chain.folder, self._jobs.read)
-        if not (job.request.job.entry.takes_orders or job.is_shell):
+        if job and not (job.request.job.entry.takes_orders or job.is_shell):
             tag.fail(f"SCHEDULER-147 job '{job.path}' needs order=\"yes\" to be in a job chain")
         return job
 
-    def _inner(self, outer: LiveChain, tag: Tag) -> LiveChain:
+    def _inner(self, outer: LiveChain, tag: Tag) -> LiveChain | None:
         entry = self._folder.find("job_chain", tag.need("job_chain"), outer.entry.folder)
         nests = self._folder.make(entry, self._nests) if entry else False
         if nests:
@@ -172,7 +180,7 @@ class Chains:
                     {"success": (inner[0].name,)},
                     guards=station.inner.guards(inner),
                 )
-                found += [gate, *inner] if gate.guards else inner
+                found += [gate, *inner]  # even with no limit, for the orders that have waited here for the chain's file
             else:
                 found.append(self._element(station, live, routes, None))
         return found, routes
@@ -180,7 +188,15 @@ class Chains:
     def _element(self, station: Station, live: LiveChain, routes: Routes, outer: Node | None) -> Element:
         node, prefix = station.node, f"{outer.state}/" if outer else ""
         if not (station.job and station.spec):
-            return Element(node.state, station.tag.place, End(), delay=station.delay, holds=station.holds)
+            work = Gate() if station.lacks else End()
+            return Element(
+                prefix + node.state,
+                station.tag.place,
+                work,
+                delay=station.delay,
+                holds=station.holds,
+                lacks=station.lacks,
+            )
         own = {"success": routes[route_to(prefix + node.next_state)]} if node.next_state else {}
         if node.error_state and not (outer and live.chain.node(node.error_state).is_end):
             own["error"] = routes[route_to(prefix + node.error_state)]
@@ -194,7 +210,7 @@ class Chains:
             prefix + node.state,
             station.tag.place,
             spec,
-            tuple(each.state for each in live.chain.nodes),
+            live.chain,
             routes=own | routes if own else {},
             delay=station.delay,
             holds=station.holds,

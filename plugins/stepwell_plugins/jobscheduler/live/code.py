@@ -43,7 +43,9 @@ class Scripts:
         found: dict[object, Monitor] = {}
         for tag in job.all("monitor", "monitor.use"):
             if tag.name == "monitor.use":
-                entry, named = self._folder.follow(tag, "monitor", "monitor", self._job.folder, self.named_monitor)
+                if not (used := self._folder.follow(tag, "monitor", "monitor", self._job.folder, self.named_monitor)):
+                    continue
+                entry, named = used
                 ordering, part = self.monitor(named, entry)
                 found[entry] = Monitor(ordering if (given := tag.read("ordering", _ORDERING)) is None else given, part)
                 continue
@@ -111,6 +113,7 @@ class Scripts:
         """A date.js that is missing here, and that `libraries:` supplies."""
         file = self._folder.included_file(include, owner.folder)
         libraries = self._folder.sidecar.request(self._job.path, "", include.place).libraries
+        self._folder.tracker.note(file, None)
         return file.name.lower() == "date.js" and not file.exists() and any("date" in name for name in libraries)
 
     def _pieces(self, tag: Tag, owner: Entry) -> tuple[Source, ...]:

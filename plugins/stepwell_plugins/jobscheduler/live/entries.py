@@ -26,11 +26,19 @@ class Entry(NamedTuple):
 
 
 def entries_in(root: Path) -> Iterator[Entry]:
+    for folder, found in _walk(root):
+        path = os.path.relpath(os.path.join(folder, found[1]), root)
+        yield Entry(found[2].lower(), os.fsencode(path).decode(errors="replace"), Path(folder, found[0]))
+
+
+def files_in(root: Path) -> Iterator[str]:
+    return (os.path.join(folder, found[0]) for folder, found in _walk(root))
+
+
+def _walk(root: Path) -> Iterator[tuple[str, re.Match[str]]]:
     seen = {os.path.realpath(root)}
     for folder, subfolders, files in os.walk(root, followlinks=True):
         visible = {os.path.realpath(Path(folder, name)): name for name in sorted(subfolders) if name[0] != "."}
         subfolders[:] = [name for real, name in visible.items() if real not in seen]
         seen |= visible.keys()
-        for found in filter(None, map(_FILE_NAME.fullmatch, sorted(files))):
-            path = Path(folder, found[1]).relative_to(root).as_posix()
-            yield Entry(found[2].lower(), os.fsencode(path).decode(errors="replace"), Path(folder, found[0]))
+        yield from ((folder, found) for found in filter(None, map(_FILE_NAME.fullmatch, sorted(files))))

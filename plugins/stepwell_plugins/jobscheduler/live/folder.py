@@ -2,7 +2,8 @@
 
 import os
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ from stepwell.names import mapped_path
 from stepwell.scripts import MAX_SOURCE_BYTES, decode
 from stepwell_plugins.jobscheduler import schema
 from stepwell_plugins.jobscheduler.live.entries import KINDS, Entry, entries_in
+from stepwell_plugins.jobscheduler.live.inputs import Inputs, Tracker
 from stepwell_plugins.jobscheduler.markup import Tag, time_zone
 from stepwell_plugins.jobscheduler.spooler.variables import substitute
 from stepwell_plugins.porting.sidecar import Sidecar
@@ -25,6 +27,7 @@ Value = TypeVar("Value")
 
 _DEEPEST_INCLUDE = 10
 _MOST_INCLUDES = 1000
+_MOST_SUGGESTIONS = 20  # each compares a name with all the others
 _DATE_JS = (
     ". Put the file there (it is lib/date.js in `npm pack datejs@0.0.2`), "
     "or add `libraries: [datejs@0.0.2]` to stepwell.yaml"
@@ -38,13 +41,15 @@ class Folder:
         self.overrides = overrides
         self.problems: dict[Problem, None] = {}
         self.wants: list[Want] = []
-        self.files: dict[Path, None] = {}
-        self._made: dict[tuple[Entry, str], Any] = {}
+        self.tracker = Tracker()
+        self.lacks: dict[Problem, None] = {}
+        self._made: dict[tuple[Entry, str], tuple[Any, Inputs]] = {}
 
     @cached_property
     def _entries(self) -> dict[str, dict[str, Entry]]:
         found: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
         for entry in (*entries_in(self.root), *self._inline):
+            self.tracker.files[os.path.abspath(entry.file)] = None
             if (first := found[entry.kind].setdefault(_key(entry.kind, entry.path), entry)) is not entry:
                 self.report(Problem(Place(str(entry.file)), f"{first.file} has this name already, but for the case"))
         return found
@@ -62,27 +67,48 @@ class Folder:
     def find(self, kind: str, reference: str, folder: str) -> Entry | None:
         return self._entries[kind].get(_key(kind, absolute(reference, folder)))
 
-    def follow(self, tag: Tag, attribute: str, kind: str, folder: str, make: Callable[[Entry], Value]) -> Value:
-        """What an attribute refers to. Raise ConfigurationError if that is missing or has errors of its own."""
-        reference = tag.need(attribute)
-        if not (entry := self.find(kind, reference, folder)):
-            path = absolute(reference, folder)
-            advice = did_you_mean(path, (each.path for each in self.all(kind)), list_all=False)
-            tag.fail(f"there is no {kind.replace('_', ' ')} '{reference}': {path}.{kind}.xml is missing{advice}")
+    def follow(self, tag: Tag, attribute: str, kind: str, folder: str, make: Callable[[Entry], Value]) -> Value | None:
+        """What an attribute refers to, or None if that is missing. Raise ConfigurationError if it has errors."""
+        if not (entry := self.wait_for(tag, attribute, kind, folder)):
+            return None
         if (made := self.make(entry, make)) is None:
-            tag.fail(f"{kind.replace('_', ' ')} '{reference}' cannot be used, because of errors in {entry.file}")
+            what = f"{kind.replace('_', ' ')} '{tag.need(attribute)}'"
+            tag.fail(f"{what} cannot be used, because of errors in {entry.file}")
         return made
 
+    def wait_for(self, tag: Tag, attribute: str, kind: str, folder: str) -> Entry | None:
+        """If the file is missing, what is being made lacks it."""
+        if entry := self.find(kind, reference := tag.need(attribute), folder):
+            return entry
+        path = absolute(reference, folder)
+        known = self.all(kind) if len(self.lacks) < _MOST_SUGGESTIONS else ()
+        advice = did_you_mean(path, (each.path for each in known), list_all=False)
+        cause = f"there is no {kind.replace('_', ' ')} '{reference}': {path}.{kind}.xml is missing"
+        problem = Problem(tag.place, f"{cause}, and what needs it waits until it is there{advice}")
+        self.lacks[problem] = self.tracker.current.lacks[problem] = None
+        return None
+
     def make(self, entry: Entry, make: Callable[[Entry], Value]) -> Value | None:
-        """Once for each file. Its errors are reported, and stop nothing else."""
+        """Once for each file. Its errors are reported, and stop nothing else. Its inputs become the caller's."""
         if (key := (entry, make.__qualname__)) not in self._made:
-            self._made[key] = None
-            try:
-                self._made[key] = make(entry)
-            except ConfigurationError as error:
-                self.report(*error.problems)
-        made: Value | None = self._made[key]
+            with self.tracker.apart() as inputs:
+                self._made[key] = None, inputs
+                try:
+                    self._made[key] = make(entry), inputs
+                except ConfigurationError as error:
+                    self.report(*error.problems)
+        made: Value | None = self._made[key][0]
+        self.tracker.current.include(self._made[key][1])
         return made
+
+    @contextmanager
+    def needs(self) -> Iterator[list[Problem]]:
+        """Gives, once the block has ended, what it has lacked. The caller sees to that, so it goes no further."""
+        lacks: list[Problem] = []
+        with self.tracker.apart() as inputs:
+            yield lacks
+        lacks += inputs.lacks
+        self.tracker.current.files |= inputs.files
 
     def report(self, *problems: Problem) -> None:
         self.problems |= dict.fromkeys(problems)
@@ -110,7 +136,7 @@ class Folder:
             raise ConfigurationError(*errors)
 
     def _content(self, file: Path, place: Place) -> bytes:
-        self.files[file.absolute()] = None
+        self.tracker.note(file, None)
         try:
             if file.exists() and not file.is_file():
                 raise OSError(0, "it is not a file")
@@ -121,12 +147,14 @@ class Folder:
         except OSError as error:
             advice = _DATE_JS * (file.name.lower() == "date.js")
             raise ConfigurationError(Problem(place, f"cannot read {file}: {error.strerror}{advice}")) from None
+        self.tracker.note(file, content)
         return content
 
     @cached_property
     def configuration(self) -> Tag | None:
         """The `<config>` of the scheduler.xml that lies beside the live folder."""
         if not (file := Path(os.path.normpath(self.root / "../scheduler.xml"))).is_file():
+            self.tracker.note(file, None)
             return None
         return next(iter(Tag.parse(self._content(file, Place(str(file))), str(file)).all("config")), None)
 

@@ -3,7 +3,7 @@
 import math
 import re
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +17,7 @@ from stepwell_plugins.jobscheduler.live.schedules import Schedules
 from stepwell_plugins.jobscheduler.markup import Tag, number, one_of
 from stepwell_plugins.jobscheduler.preparing import RUNTIME, JobRequest, PartRequest
 from stepwell_plugins.jobscheduler.run_time import RunTime
-from stepwell_plugins.jobscheduler.spec import LOG_LEVELS, JobEntry, JobSpec, NodeSpec
+from stepwell_plugins.jobscheduler.spec import LOG_LEVELS, Chain, JobEntry, JobSpec, NodeSpec, Settled
 from stepwell_plugins.jobscheduler.syntax import syntax_of
 from stepwell_plugins.porting.drafting import wants_in_settings
 from stepwell_sandbox.policy import Grants
@@ -39,6 +39,8 @@ class Job:
     timeout: float | None = None
     is_enabled: bool = True
     grants: Grants = Grants()  # noqa: RUF009
+    lacks: tuple[Problem, ...] = ()
+    starts_itself: bool = True  # not without its monitors and schedule; for a lock or process class, a task waits
 
     @property
     def path(self) -> str:
@@ -54,17 +56,23 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, folder: Folder, schedules: Schedules, catalog: Callable[[], bytes]) -> None:
+    def __init__(self, folder: Folder, schedules: Schedules, catalog: Settled) -> None:
         self._folder = folder
         self._schedules = schedules
         self._catalog = catalog
 
     def read(self, entry: Entry) -> Job:
+        with self._folder.needs() as lacks:
+            job = self._read(entry)
+        return replace(job, lacks=tuple(lacks))
+
+    def _read(self, entry: Entry) -> Job:
         folder = self._folder
         tag = folder.read(entry)
         scripts = Scripts(folder, entry, folder.expanded(tag, "java_options"))
         body, monitors = scripts.part(tag, entry), scripts.monitors(tag)
         run_time = self._schedules.run_time(tag.one("run_time") or Tag.parse("<run_time/>", tag.place.file), entry)
+        is_complete = not folder.tracker.current.lacks
         spec = self._spec(tag, entry, body, any(each.built_in for each in (body, *monitors)))
         if not (spec.entry.takes_orders or run_time.is_always_open):
             spec.run_time = run_time
@@ -73,21 +81,22 @@ class Jobs:
         for each in tag.all("start_when_directory_changed") if spec.entry.takes_orders else ():
             each.fail("<start_when_directory_changed> is not supported for an order job; use a <file_order_source>")
         locks = [LockUse(f"job {entry.path}", 1, max(spec.tasks, 1)), *self.process_class(tag, entry)]
-        locks += (self._lock_use(each, entry) for each in tag.all("lock.use"))
+        locks += filter(None, (self._lock_use(each, entry) for each in tag.all("lock.use")))
         if not (is_enabled := tag.flag("enabled", True) and spec.tasks > 0):
             folder.warn(tag, "the job is disabled, so what reaches it waits")
         timeout = tag.read("timeout", times.duration) or None
-        return Job(tag, JobRequest(spec, body, monitors), run_time, tuple(locks), timeout, is_enabled)
+        request = JobRequest(spec, body, monitors)
+        return Job(tag, request, run_time, tuple(locks), timeout, is_enabled, starts_itself=is_complete)
 
     def built_in(self, tag: Tag, path: str, code: str, parameters: dict[str, str] | None = None) -> Job:
         part = PartRequest(ScriptRequest(path, self._folder.root, tag.place), built_in=code)
         return Job(tag, JobRequest(JobSpec(JobEntry(path), parameters or {}), part))
 
     def element(
-        self, job: Job, name: str, place: Place, node: NodeSpec | None, states: tuple[str, ...], **fields: Any
+        self, job: Job, name: str, place: Place, node: NodeSpec | None, chain: Chain | None, **fields: Any
     ) -> Element:
         sidecar = self._folder.sidecar
-        options = {"job": replace(job.request, node=node, states=states), "catalog": self._catalog}
+        options = {"job": replace(job.request, node=node, chain=chain), "catalog": self._catalog}
         request = ScriptRequest(job.tag.place.file, sidecar.folder, job.tag.place, runtime=RUNTIME, options=options)
         repeatable = job.request.body.built_in in (builtin.SINK, builtin.NOTHING, *builtin.READERS.values())
         rerun = (repeatable and not job.request.monitors) or None
@@ -101,6 +110,7 @@ class Jobs:
             parallel=min(max(job.request.job.tasks, 1), _MOST_WORKERS),
             hours=hours if job.is_enabled else lambda now: math.inf,
             group=f"job {job.path}",
+            lacks=job.lacks,
             **fields,
         )
 
@@ -151,8 +161,9 @@ class Jobs:
             cause = f"{which} no delay, so the job runs again at once: a delay holds from its setback_count on"
             self._folder.warn(entries[0], f'{cause}; did you mean setback_count="1"?')
 
-    def _lock_use(self, tag: Tag, owner: Entry) -> LockUse:
-        lock = self._folder.follow(tag, "lock", "lock", owner.folder, self.read_lock)
+    def _lock_use(self, tag: Tag, owner: Entry) -> LockUse | None:
+        if not (lock := self._folder.follow(tag, "lock", "lock", owner.folder, self.read_lock)):
+            return None
         if tag.flag("exclusive", True):
             return lock._replace(weight=max(lock.capacity, 1), capacity=max(lock.capacity, 1))
         if not lock.capacity:
@@ -171,7 +182,8 @@ class Jobs:
             if each.get("name") == name.lstrip("/") and not self._folder.find("process_class", name, owner.folder):
                 self._folder.validate(each)
                 return [_process_limit(each, name.lstrip("/"))]
-        return [self._folder.follow(tag, "process_class", "process_class", owner.folder, self.read_process_class)]
+        limit = self._folder.follow(tag, "process_class", "process_class", owner.folder, self.read_process_class)
+        return [limit] if limit else []
 
     def read_process_class(self, entry: Entry) -> LockUse:
         return _process_limit(self._folder.read(entry), entry.path)

@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
-from stepwell.flow.model import Arrival, Flow, NextPoll
+from stepwell.flow.model import Arrival, Behaviour, Flow, NextPoll
 from stepwell.protocol import JobRecord
 from stepwell.store.transaction import Transaction
 from stepwell_plugins.jobscheduler.live.desk import apply
@@ -18,11 +18,33 @@ _LOOK_FOR_CANCELS = 5.0
 
 
 class _Timetable:
+    """It outlasts a reload, which is no reason to start."""
+
     def __init__(self, run_time: RunTime | None, identity: str) -> None:
         self.identity = identity
         self.run_time = run_time
         self.ended = -math.inf
         self.planned: float | None = None  # a start that follows from being loaded, or from the last run
+        self.is_loaded = self.was_under_way = self.has_had_its_once = False
+
+    def load(self, run_time: RunTime | None, identity: str, now: float) -> None:
+        if self.is_loaded and (run_time, identity) == (self.run_time, self.identity):
+            return
+        self.run_time, self.identity, self.is_loaded, self.planned = run_time, identity, True, None
+        if not run_time:
+            return
+        if self.ended > -math.inf:
+            self.planned = run_time.repeat_after(self.ended)
+        if self.planned is None and (run_time.repeat_after(now) or not self.has_had_its_once):
+            self.planned = run_time.first_start(now)
+
+    def note_run(self) -> None:
+        self.was_under_way, self.planned = True, None
+        self.has_had_its_once |= bool(self.run_time and self.run_time.plan.once)
+
+    def note_end(self, now: float) -> None:
+        self.was_under_way, self.ended = False, now
+        self.planned = self.run_time.repeat_after(now) if self.run_time else None
 
     def next_after(self, time: float) -> float | None:
         by_clock = self.run_time.next_after(max(time, self.ended)) if self.run_time else None
@@ -38,21 +60,24 @@ class PermanentOrder(Starts):
         self._times = _Timetable(run_time, identity)
         super().__init__(self._times, Arrival(order_id.encode()), catch_up=False)
         self._id = order_id
-        self._was_under_way = False
+        self._wanted = run_time, identity
 
     def summary(self, flow: Flow) -> str:
         return "permanent order"
 
+    def succeed(self, former: Behaviour) -> None:
+        if isinstance(former, PermanentOrder):
+            self._timetable = self._times = former._times
+
     async def start(self, port: "Port") -> None:
-        if run_time := self._times.run_time:
-            self._times.planned = run_time.first_start(port.now())
-        elif not self.has_run(port):
+        self._times.load(*self._wanted, port.now())
+        if not (self._times.run_time or self.has_run(port)):
             self._times.planned = port.now()
 
     async def poll(self, port: "Port") -> NextPoll | None:
         if not self._is_under_way(port):
-            if self._was_under_way:
-                self._note_end(port.now())
+            if self._times.was_under_way:
+                self._times.note_end(port.now())
             if port.database.held(port.flow.name, port.element.name):
                 await port.commit(lambda changes: self._release(changes, port))
                 port.wake()  # one that has brought a file goes by that file's name
@@ -60,7 +85,7 @@ class PermanentOrder(Starts):
                 again = await super().poll(port)
                 if not self._is_under_way(port):
                     return again
-        self._was_under_way, self._times.planned = True, None
+        self._times.note_run()
         return NextPoll(port.now() + _LOOK_FOR_CANCELS, can_wait=True)
 
     async def handle(self, jobs: list[JobRecord], port: "Port") -> None:
@@ -73,7 +98,7 @@ class PermanentOrder(Starts):
         port.wake()
 
     def left(self, jobs: list[JobRecord], port: "Port") -> None:
-        if self._was_under_way and any(job.name == self._id.encode() for job in jobs):
+        if self._times.was_under_way and any(job.name == self._id.encode() for job in jobs):
             port.wake()
 
     def _release(self, changes: Transaction, port: "Port") -> None:
@@ -84,7 +109,3 @@ class PermanentOrder(Starts):
 
     def _is_under_way(self, port: "Port") -> bool:
         return bool(port.database.unfinished(port.flow.name, self._id.encode()))
-
-    def _note_end(self, now: float) -> None:
-        self._was_under_way, self._times.ended = False, now
-        self._times.planned = self._times.run_time.repeat_after(now) if self._times.run_time else None

@@ -1,5 +1,6 @@
 """`run_time`, with the schedules that it refers to."""
 
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from itertools import pairwise
@@ -17,12 +18,19 @@ class Schedules:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
 
+    def read_holidays(self) -> None:
+        """Those of scheduler.xml, before any job: their files concern all."""
+        with suppress(ConfigurationError):  # each job reports it
+            _ = self._global_holidays
+
     def run_time(self, tag: Tag, owner: Entry) -> RunTime:
         zone = tag.read("time_zone", time_zone) or self._folder.timezone
         inherited = self._global_holidays if owner.kind == "job" else Holidays()
         if not tag.get("schedule"):
             return RunTime(self._plan(tag, owner, inherited), zone)
-        entry, schedule = self._folder.follow(tag, "schedule", "schedule", owner.folder, self.read)
+        if not (named := self._folder.follow(tag, "schedule", "schedule", owner.folder, self.read)):
+            return RunTime(Plan(), zone)  # never
+        entry, schedule = named
         return RunTime(self._plan(schedule, entry, inherited), zone, self._substitutes(entry, inherited))
 
     def read(self, entry: Entry) -> tuple[Entry, Tag]:
@@ -33,8 +41,8 @@ class Schedules:
             tag.fail("SCHEDULER-467 valid_from and valid_to need `substitute`")
         if since and until and since >= until:
             tag.fail("SCHEDULER-464 valid_from must lie before valid_to")
-        if tag.get("substitute") and not self._folder.find("schedule", tag.need("substitute"), entry.folder):
-            tag.fail(f"there is no schedule '{tag.get('substitute')}' to stand in for")
+        if tag.get("substitute"):
+            self._folder.wait_for(tag, "substitute", "schedule", entry.folder)
         return entry, tag
 
     def _plan(self, tag: Tag, owner: Entry, inherited: Holidays) -> Plan:
@@ -57,7 +65,8 @@ class Schedules:
         found: dict[Entry | None, list[tuple[Entry, Tag]]] = {}
         for entry in self._folder.all("schedule"):
             try:
-                tag = self._folder.read(entry)
+                with self._folder.tracker.apart():  # a job depends on its own schedule's substitutes only
+                    tag = self._folder.read(entry)
             except ConfigurationError:  # it is reported when all the files are read
                 continue
             if covered := tag.get("substitute"):

@@ -221,9 +221,8 @@ class OrderQueue(Scripted):
 
     @property
     def length(self) -> int:
-        chains = self._session.catalog.chains.values()
-        places = ((chain.path, node.state) for chain in chains for node in chain.nodes if node.job == self._job.path)
-        return sum(self._session.count_orders(*place) for place in places)
+        places = self._session.catalog.jobs.every(self._job.path.lower())
+        return sum(self._session.count_orders(each.flow, each.element) for each in places if each.flow)
 
 
 class SchedulerJob(Scripted):

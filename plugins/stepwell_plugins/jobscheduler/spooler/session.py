@@ -13,7 +13,8 @@ from stepwell.api.step import Step
 from stepwell.errors import ConfigurationError
 from stepwell.protocol import Glance
 from stepwell.worker import Environment
-from stepwell_plugins.jobscheduler.spec import COMMAND, COMMANDS, Catalog, Command, JobSpec, NodeSpec
+from stepwell_plugins.jobscheduler.catalog import Catalog
+from stepwell_plugins.jobscheduler.spec import COMMAND, COMMANDS, Command, JobSpec, NodeSpec
 from stepwell_plugins.jobscheduler.spooler.variables import VariableSet
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class Surroundings:
 
     @cached_property
     def catalog(self) -> Catalog:
-        return msgspec.msgpack.decode(self._catalog, type=Catalog) if self._catalog else Catalog()
+        return Catalog(self._catalog, self.environment.glance)
 
 
 class Session:

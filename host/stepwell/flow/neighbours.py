@@ -1,0 +1,64 @@
+"""What the flows of one host could do to each other's files. It is worked out once for all of them."""
+
+import os
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+
+from stepwell.errors import Place, Problem
+from stepwell.flow.model import Flow, Overrides, ScriptWork
+from stepwell_sandbox.policy import lies_in
+
+
+class Neighbours:
+    def __init__(self, flows: Iterable[Flow], overrides: Overrides) -> None:
+        self._flows = list(flows)
+        self._overrides = overrides
+        self._real = cache(os.path.realpath)
+
+    @cached_property
+    def _files(self) -> list[str]:
+        lists = (flow.origin.files if flow.origin else flow.files for flow in self._flows)
+        groups = {id(each): each for each in lists}  # the flows of one loader often have the very same tuple
+        return sorted({self._real(os.fspath(file)) for group in groups.values() for file in group})
+
+    def files_in(self, folders: Iterable[str]) -> Iterator[str]:
+        """For each folder, one file there that a flow was loaded from, if it has any."""
+        for folder in folders:
+            for start in (folder, os.path.join(folder, "")):
+                at = bisect_left(self._files, start)
+                yield from (file for file in self._files[at : at + 1] if lies_in(file, [folder]))
+
+    @cached_property
+    def writable(self) -> set[str]:
+        return {*self._overrides.grants.write, *(path for flow in self._flows for path in _write_grants(flow))}
+
+    @cached_property
+    def _open_folders(self) -> dict[str, Flow]:
+        """Where scripts or strangers may put files. A grant that covers its own flow has never been in force."""
+        return {
+            folder: flow
+            for flow in self._flows
+            for folder in {*self._overrides.grants.write, *_write_grants(flow), *flow.references}
+            if not lies_in(self._real(flow.place.file), [folder])
+        }
+
+    def planted(self, flow: Flow) -> Iterator[Problem]:
+        """A flow made of such a file would give whoever put it there a script, or grants, of their choice."""
+        for file in map(os.fspath, flow.files) if self._open_folders else ():
+            for folder in _upwards(self._real(file)):
+                if (owner := self._open_folders.get(folder)) and owner.name != flow.name:
+                    cause = f"this lies in {folder}, which flow '{owner.name}' writes to or takes files from"
+                    yield Problem(Place(file), f"{cause}, so it is not trusted; move one of the two")
+                    return
+
+
+def _write_grants(flow: Flow) -> Iterator[str]:
+    work = (element.work for element in flow.elements.values())
+    return (path for each in work if isinstance(each, ScriptWork) for path in each.grants.write)
+
+
+def _upwards(path: str) -> Iterator[str]:
+    yield path
+    while path != (path := os.path.dirname(path)):
+        yield path
