@@ -16,7 +16,7 @@ import msgspec
 
 from stepwell import scripts, trial, values
 from stepwell.clock import Clock
-from stepwell.errors import ConfigurationError, Place, did_you_mean
+from stepwell.errors import ConfigurationError, Place, StepwellError, did_you_mean
 from stepwell.flow.loading import load_project
 from stepwell.flow.model import Behaviour, Element, Flow, Overrides, ScriptRequest, ScriptWork, Secret
 from stepwell.flow.settings import SandboxSettings
@@ -80,9 +80,12 @@ class Bench:
         job = NewJob(values.pack(values.plain(variables or {})), self._folder / file if file else None)
         with closing(Database(StateFolder(self._new_folder()), durable=False)) as database:
             Operations(database).submit(flow, [job], now=clock.now())
-            return trial.run(
-                flow, database, self._plugins, self._overrides, clock, lambda it: asyncio.run(it.run(True))
-            )
+            try:
+                return trial.run(
+                    flow, database, self._plugins, self._overrides, clock, lambda it: asyncio.run(it.run(True))
+                )
+            except StepwellError as error:  # the engine's frames would bury the cause
+                raise error.with_traceback(None) from None
 
     def flow(
         self,
@@ -151,4 +154,8 @@ def _for_test(element: Element, arguments: Mapping[str, Any], secrets: Mapping[s
     if isinstance(work, ScriptWork):
         sources = {name: secrets.get(name, source) for name, source in work.secrets.items()}
         return replace(element, work=replace(work, arguments={**work.arguments, **_plain(arguments)}, secrets=sources))
-    return element if work.stays_inside else replace(element, work=Behaviour(), open_routes=True)
+    if work.stays_inside:
+        return element
+    stand_in = Behaviour()
+    stand_in.references = work.references
+    return replace(element, work=stand_in, open_routes=True)

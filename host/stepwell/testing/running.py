@@ -15,7 +15,7 @@ from stepwell.clock import VirtualClock
 from stepwell.engine.engine import Engine
 from stepwell.engine.observer import Notice, Observer
 from stepwell.engine.staffing import FlowRefused
-from stepwell.errors import did_you_mean
+from stepwell.errors import StepwellError, did_you_mean
 from stepwell.flow import units
 from stepwell.flow.model import Flow, Overrides
 from stepwell.operations import NewJob, Operations
@@ -87,9 +87,20 @@ class RunningFlow(Observer):
         return datetime.fromtimestamp(self._clock.now(), ZoneInfo(self._flow.timezone))
 
     def submit(
-        self, file: str | Path | None = None, *, variables: Mapping[str, Any] | None = None, element: str | None = None
+        self,
+        file: str | Path | None = None,
+        *,
+        variables: Mapping[str, Any] | None = None,
+        element: str | None = None,
+        order: str | None = None,
     ) -> JobView:
         """Add a job at `element` or the first, run all that can run now, and return the job as it is then."""
+        if order is not None:
+            if order not in self._flow.orders:
+                raise LookupError(f"there is no order '{order}'{did_you_mean(order, self._flow.orders)}")
+            if element:
+                raise TypeError("a named order has its own start; leave `element` out")
+            element = self._flow.orders[order]
         job = NewJob(values.pack(values.plain(variables or {})), self._folder / file if file else None)
         (job_id,) = Operations(self._database).submit(
             self._flow, [job], element and self._known(element), self._clock.now()
@@ -105,6 +116,7 @@ class RunningFlow(Observer):
 
     def advance(self, duration: timedelta | str | float) -> None:
         """Let time pass, such as "90s" or "2d". Retries, holds, timers and schedules fire at their own times."""
+        __tracebackhide__ = True
         seconds = duration.total_seconds() if isinstance(duration, timedelta) else units.seconds(duration)
         self._run_until(self._clock.now() + seconds)
 
@@ -149,7 +161,7 @@ class RunningFlow(Observer):
         self._orders.put(end)
         if failure := self._reports.get():
             self._reports.put(failure)
-            raise failure
+            raise failure.with_traceback(None) if isinstance(failure, StepwellError) else failure
 
     # All below runs in the host's thread.
 

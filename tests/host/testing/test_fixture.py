@@ -86,3 +86,26 @@ def test_a_job_folder_is_written_from_a_mapping(stepwell, project):
     script = project.write("s.py", "def run(job, step): job.send(path=job.path + '/art/a.pdf', name=job.name + '.pdf')")
     (sent,) = stepwell.run(script, stepwell.folder("order", {"ticket.xml": "<a/>", "art/a.pdf": b"%PDF"})).outputs
     assert (sent.name, sent.text) == ("order.pdf", "%PDF")
+
+
+@pytest.mark.parametrize("is_there", [True, False])
+def test_scripts_may_read_a_hot_folder_that_leaves_its_files(stepwell, project, is_there):
+    elements = "inbox: {watch: in, leave: true, to: s}\ns: {script: s.py}"
+    flow(project, elements, s="job.set('text', job.get('file') and step.read_text(job.get('file')))")
+    file = str(project.write("in/a.txt", "a")) if is_there else None
+    job = stepwell.flow(project.root).submit(variables={"file": file})
+    assert (job.status, job.variables["text"]) == ("done", "a" if is_there else None)
+    assert project.names("in") == ["a.txt"] * is_there
+
+
+def test_a_refusal_comes_without_the_engines_frames(stepwell, project):
+    flow(project, "s: {script: s.py, secrets: {a: {env: NOT_SET}}}", s="pass")
+    with pytest.raises(StepwellError, match="NOT_SET") as refusal:
+        stepwell.flow(project.root)
+    assert [each for each in refusal.traceback if "engine" in each.path.parts] == []
+
+
+def test_an_unknown_order_is_named(stepwell, project):
+    flow(project, "s: {script: s.py}", s="pass")
+    with pytest.raises(LookupError, match="no order 'daily'"):
+        stepwell.flow(project.root).submit(order="daily")
