@@ -3,8 +3,8 @@ BIN := .venv/bin
 
 .PHONY: demo test lint bench install
 
-demo: install
-	$(BIN)/stepwell demo
+demo: .venv/usable
+	@$(BIN)/stepwell demo
 
 test: install
 	$(BIN)/pytest -q -n auto
@@ -22,7 +22,16 @@ bench: install
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
-	touch $@
+
+# The demo does not wait for the tools of development.
+.venv/usable: pyproject.toml | $(BIN)/pip
+	@echo "Installing Stepwell into .venv ..."
+	@$(BIN)/pip install --quiet --editable '.[test]'
+	@touch $@
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	@echo "Installing Stepwell and the tools of development into .venv ..."
+	@$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch .venv/usable $@

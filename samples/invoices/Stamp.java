@@ -1,6 +1,8 @@
 import java.io.File;
 import java.time.LocalDate;
 import javax.xml.parsers.DocumentBuilderFactory;
+import javax.xml.transform.OutputKeys;
+import javax.xml.transform.Transformer;
 import javax.xml.transform.TransformerFactory;
 import javax.xml.transform.dom.DOMSource;
 import javax.xml.transform.stream.StreamResult;
@@ -19,8 +21,9 @@ public class Stamp implements Script {
         Document invoice = DocumentBuilderFactory.newInstance().newDocumentBuilder().parse(new File(job.getPath()));
         invoice.getDocumentElement().setAttribute("booking", number);
         invoice.getDocumentElement().setAttribute("booked", today.toString());
-        TransformerFactory.newInstance().newTransformer()
-            .transform(new DOMSource(invoice), new StreamResult(new File(job.writablePath())));
+        Transformer writer = TransformerFactory.newInstance().newTransformer();
+        writer.setOutputProperty(OutputKeys.OMIT_XML_DECLARATION, "yes"); // UTF-8 needs none
+        writer.transform(new DOMSource(invoice), new StreamResult(new File(job.writablePath())));
 
         job.set("booking", number);
         step.getLogger().info("booked as " + number);

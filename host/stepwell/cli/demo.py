@@ -1,4 +1,7 @@
+"""`stepwell demo`."""
+
 import shutil
+import sys
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import datetime
@@ -14,7 +17,7 @@ from stepwell.cli.hosting import Unconfinable, host, throwaway_folder
 from stepwell.clock import Clock
 from stepwell.engine.engine import Engine, Service
 from stepwell.errors import ConfigurationError
-from stepwell.flow.model import Behaviour, Flow, Overrides, ScriptWork
+from stepwell.flow.model import Flow, Overrides, ScriptRequest, ScriptWork
 from stepwell.operations import describe
 from stepwell.store.database import Database
 from stepwell.store.folder import StateFolder
@@ -67,15 +70,17 @@ def _run(folder: Path, database: Database, services: list[Service], confined: bo
 
 
 def _runnable_part(flow: Flow) -> Flow:
-    """Where a runtime is missing, as Java is without a JDK, jobs pass its element untouched."""
+    """Where a runtime is missing, as Java is without a JDK, a stand-in says so. The element's monitors still run."""
     elements = dict(flow.elements)
     for name, element in flow.elements.items():
-        if isinstance(element.work, ScriptWork):
+        if isinstance(work := element.work, ScriptWork):
             try:
-                scripts.prepare(element.work.script, plugins())
+                scripts.prepare(work.script, plugins())
             except ConfigurationError as error:
-                output.complain(f"'{name}' is left out. {error.problems[0].cause}\n")
-                elements[name] = replace(element, work=Behaviour())
+                output.complain(f"{work.script.target} is left out. {error.problems[0].cause}\n")
+                stand_in = ScriptRequest(f"{name}.py", flow.folder, element.place)
+                stand_in.path.write_text(f"def run(job, step): print('{work.script.target} was left out')")
+                elements[name] = replace(element, work=replace(work, script=stand_in))
     return replace(flow, elements=elements)
 
 
@@ -89,5 +94,8 @@ def _show(database: Database, folder: Path) -> None:
         output.table(rows, margin=2)
     stamped = min((folder / "out").iterdir())
     click.secho(f"\nout/{stamped.name} now reads:", bold=True)
-    click.echo(stamped.read_text("utf-8"))
-    click.echo("Next: `stepwell try --help` runs one script of your own on one file.")
+    click.echo(stamped.read_text("utf-8").rstrip())
+    command = "stepwell" if shutil.which("stepwell") else sys.argv[0]  # after `make demo` it is not on PATH
+    click.echo("\nNext:")
+    ways = {"demo --console": "shows the same in a browser", "new myflow": "makes a flow of your own, with a test"}
+    output.table([(f"{command} {arguments}", what) for arguments, what in ways.items()], margin=2)
