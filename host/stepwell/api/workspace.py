@@ -19,6 +19,7 @@ from stepwell.protocol import Setup
 from stepwell_sandbox.policy import lies_in
 
 _real_open, _real_stat = io.open, os.stat  # a Python script's own lead through `locate`
+_MOST_SPARES = 8
 _HASHED_UP_TO = 1 << 20
 
 
@@ -33,15 +34,16 @@ class Sent:
 class Workspace:
     def __init__(self, setup: Setup) -> None:
         self.temporary = os.path.join(setup.scratch, "tmp")
-        self.lasting = os.path.join(
-            setup.scratch, "lasting"
-        )  # for a runtime's own files; it is not cleared after a step
+        self.lasting = os.path.join(setup.scratch, "lasting")  # for a runtime's own files, which outlast a step
         self._workdir = setup.workdir or self.temporary
         self.refusals = Refusals(setup)
         self._outputs = os.path.join(setup.scratch, "out")
         self._payloads = os.path.join(setup.payloads, "")
         self._path_map = setup.path_map
         self._numbers = count(1)
+        self._parents: list[str] = []  # of this step's new paths
+        self._spare_parents: list[str] = []
+        self._folder_mode = os.stat(self.temporary).st_mode
         self._copies: dict[str, str] = {}
         self._sent: dict[str, Sent] = {}
         self._granted = setup.grants.write
@@ -54,8 +56,23 @@ class Workspace:
     def new_path(self, name: str, create_folder: bool = False) -> str:
         parent = os.path.join(self.temporary, f".{next(self._numbers)}")
         path = os.path.join(parent, os.fsdecode(names.check(os.fsencode(name))))
-        os.makedirs(path if create_folder else parent)
+        try:
+            os.rename(self._spare_parents.pop(), parent)
+        except (IndexError, OSError):
+            os.makedirs(parent)
+        self._parents.append(parent)
+        if create_folder:
+            os.mkdir(path)
         return path
+
+    def _spare_empty_parents(self) -> None:
+        """Making and removing a folder takes longer than all else in a step that rewrites a small file."""
+        for parent in self._parents[: _MOST_SPARES - len(self._spare_parents)]:
+            with suppress(OSError):
+                if os.lstat(parent).st_mode == self._folder_mode and not os.listdir(parent):
+                    os.rename(parent, spare := os.path.join(self.lasting, os.path.basename(parent)))
+                    self._spare_parents.append(spare)
+        self._parents.clear()
 
     @property
     def has_copies(self) -> bool:
@@ -183,10 +200,13 @@ class Workspace:
         self._sent.clear()
         os.chdir(self._workdir)
         if _real_stat(self.temporary).st_mtime_ns:  # far cheaper than listing it
+            has_written = bool(self._parents)
+            self._spare_empty_parents()
             for name in os.listdir(self.temporary):
                 with suppress(FileNotFoundError):
                     remove(os.path.join(self.temporary, name))
-            os.utime(self.temporary, ns=(0, 0))
+            if not has_written:  # a trip to the warden, which does not pay while steps keep writing
+                os.utime(self.temporary, ns=(0, 0))
 
 
 def _state_of(path: str) -> str:

@@ -23,7 +23,8 @@ def adopt(source: str, target: str) -> int:
         size += status.st_size
         # A temporary file is private by default, which a delivered one should not be.
         mode = _OPEN_MODE if stat.S_ISDIR(status.st_mode) or status.st_mode & 0o100 else _OPEN_MODE & 0o666
-        os.chmod(path, mode)
+        if stat.S_IMODE(status.st_mode) != mode:
+            os.chmod(path, mode)
         if stat.S_ISREG(status.st_mode) and (status.st_nlink > 1 or durable.has_writer(path) is not False):
             replacement = f"{target}.copy"
             durable.copy_file(path, replacement)

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import blake2b
 
 from stepwell.files.pins import pinned
@@ -41,9 +41,10 @@ def remove(path: str) -> None:
     """Remove whatever is at `path`, however deep it is nested and whatever modes a script gave it."""
     try:
         os.unlink(path)
-        return
+        return None
     except IsADirectoryError:
-        pass
+        with suppress(OSError):
+            return os.rmdir(path)
     # Subfolders are lifted to the top one by one, so that no path grows past what the kernel takes.
     path = path.rstrip("/")
     with _unlocked(path) as top:
@@ -70,5 +71,6 @@ def _empty_into(folder: str, top: str) -> None:
 @contextmanager
 def _unlocked(folder: str) -> Iterator[str]:
     with pinned(folder, os.path.dirname(folder)) as pin:
-        os.chmod(pin, 0o700)
+        if ~os.stat(pin).st_mode & 0o700:  # in a worker, chmod is a trip to the warden
+            os.chmod(pin, 0o700)
         yield pin
