@@ -84,6 +84,10 @@ class Loader(ABC):
     @abstractmethod
     def accepts(self, path: Path) -> bool: ...
 
+    def finds(self, path: Path) -> bool:
+        """Whether there are files of its kind, even if it leaves the path to another loader."""
+        return self.accepts(path)
+
     @abstractmethod
     def load(self, path: Path, plugins: Plugins, overrides: Overrides) -> Project:
         """Report mistakes as the project's problems, all of them."""

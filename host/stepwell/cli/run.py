@@ -14,6 +14,7 @@ from stepwell.cli.reporting import JsonReporter, Reporter
 from stepwell.engine.engine import Engine, Service
 from stepwell.engine.reload import Reloader
 from stepwell.flow import units
+from stepwell.flow.loading import refuse_usurpers
 from stepwell.flow.model import Overrides
 from stepwell.retention import Retention
 from stepwell.store.database import Database
@@ -76,6 +77,7 @@ def run(
     pools, retention = chosen_pools(for_executors), Retention(keep)
     services: list[Service] = [] if until_idle else [Reloader(path), retention]
     project = options.usable_project(path, overrides)
+    refuse_usurpers(path, project, plugins(), overrides)
     with closing(Database(state)) as database:
         with output.progress() as progress, ExitStack() as stack:
             reporter = JsonReporter(progress) if as_json else Reporter(progress, verbose)

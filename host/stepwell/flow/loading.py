@@ -32,6 +32,22 @@ def load_project(path: Path, plugins: Plugins, overrides: "Overrides | None" = N
     )
 
 
+def refuse_usurpers(path: Path, project: "Project", plugins: Plugins, overrides: "Overrides") -> None:
+    """One file in a subfolder can decide which loader takes a path, and the true project may write there."""
+    from stepwell.flow.neighbours import Neighbours
+
+    if not path.is_dir() or flow_files(path):
+        return
+    finders = [loader for loader in plugins.loaders if loader.finds(path)]
+    chosen = next((loader for loader in finders if loader.accepts(path)), None)
+    rivals = (
+        flow for loader in finders if loader is not chosen for flow in loader.load(path, plugins, overrides).flows
+    )
+    neighbours = Neighbours(rivals, overrides)
+    if problems := [problem for flow in project.flows for problem in neighbours.planted(flow)]:
+        raise ConfigurationError(*problems)
+
+
 class NativeLoader(Loader):
     def accepts(self, path: Path) -> bool:
         return bool(_flows_at(path))
@@ -43,6 +59,7 @@ class NativeLoader(Loader):
 
         flows: dict[str, Flow] = {}
         problems: list[Problem] = []
+        doubtful: set[str] = set()
         for file in _flows_at(path):
             try:
                 with noting_symlinks() as symlinks:  # for each flow, so that a planted one stops no other
@@ -52,7 +69,8 @@ class NativeLoader(Loader):
                 continue
             if (first := flows.setdefault(flow.name, flow)) is not flow:
                 problems.append(Problem(flow.place, f"{first.place.file} has the name '{flow.name}' already"))
-        return Project(tuple(flows.values()), tuple(problems))
+                doubtful.add(flow.name)  # the first may be the intruder
+        return Project(tuple(flow for flow in flows.values() if flow.name not in doubtful), tuple(problems))
 
 
 def _flows_at(path: Path) -> list[Path]:

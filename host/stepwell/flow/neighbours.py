@@ -47,7 +47,7 @@ class Neighbours:
         """A flow made of such a file would give whoever put it there a script, or grants, of their choice."""
         for file in map(os.fspath, flow.files) if self._open_folders else ():
             for folder in _upwards(self._real(file)):
-                if (owner := self._open_folders.get(folder)) and owner.name != flow.name:
+                if (owner := self._open_folders.get(folder)) and owner.place != flow.place:
                     cause = f"this lies in {folder}, which flow '{owner.name}' writes to or takes files from"
                     yield Problem(Place(file), f"{cause}, so it is not trusted; move one of the two")
                     return

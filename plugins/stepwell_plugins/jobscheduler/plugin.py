@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from stepwell.errors import Problem
 from stepwell.extensions import Dialect, Loader, Runtime
 from stepwell.hookspecs import hookimpl
+from stepwell_plugins.porting.vendor import VendorLoader
 
 if TYPE_CHECKING:
     from stepwell.flow.model import Overrides, Project, ScriptRequest
@@ -14,12 +15,11 @@ if TYPE_CHECKING:
     from stepwell.protocol import Script
 
 
-class LiveFolderLoader(Loader):
-    def accepts(self, path: Path) -> bool:
-        from stepwell.flow.loading import NativeLoader
+class LiveFolderLoader(VendorLoader):
+    def finds(self, path: Path) -> bool:
         from stepwell_plugins.jobscheduler.live.entries import entries_in
 
-        return path.is_dir() and not NativeLoader().accepts(path) and any(entries_in(path))
+        return path.is_dir() and any(entries_in(path))
 
     def load(self, path: Path, plugins: Plugins, overrides: Overrides) -> Project:
         from stepwell_plugins.jobscheduler.live.loader import load

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from stepwell.errors import Problem
 from stepwell.extensions import Dialect, Loader, Runtime
 from stepwell.hookspecs import hookimpl
+from stepwell_plugins.porting.vendor import VendorLoader
 
 if TYPE_CHECKING:
     from stepwell.flow.model import Overrides, Project, ScriptRequest
@@ -99,12 +100,11 @@ class ShellJobs(Dialect):
         return _at_site(script, request, f"{__package__}.jobs.shell:ShellJob")
 
 
-class WorkflowLoader(Loader):
-    def accepts(self, path: Path) -> bool:
-        from stepwell.flow.loading import NativeLoader
+class WorkflowLoader(VendorLoader):
+    def finds(self, path: Path) -> bool:
         from stepwell_plugins.js7.workflow.files import workflow_files
 
-        return not NativeLoader().accepts(path) and any(workflow_files(path))
+        return any(workflow_files(path))
 
     def load(self, path: Path, plugins: Plugins, overrides: Overrides) -> Project:
         from stepwell_plugins.js7.workflow.loading import load

@@ -202,3 +202,15 @@ def test_no_script_may_write_a_live_file_and_none_that_it_could_have_written_run
     said = live.project.cli("run", "live", "--until-idle").output
     assert "unused.lock.xml, which they run from" in said
     assert "flow 'out/planted' does not run" in said
+
+
+@pytest.mark.parametrize("by_option", [False, True])
+def test_a_flow_file_that_a_script_could_have_written_does_not_take_over_the_folder(live, by_option):
+    live.job("writer", ONCE, attributes="")
+    live.write("stepwell.yaml", "allow: {write: [out]}")
+    if by_option:
+        (live.project.root / "live/stepwell.yaml").unlink()
+    live.write("out/flow.yaml", "name: writer\nelements:\n  s: {script: s.py, allow: {net: true}}")
+    live.write("out/s.py", "def run(job, step): pass")
+    said = live.project.refusal("run", "live", "--until-idle", *["--allow-write", "live/out"] * by_option)
+    assert "flow.yaml: this lies in" in said

@@ -1,5 +1,6 @@
 """An order file, or the `run_time` of a job that takes no orders."""
 
+import asyncio
 import math
 from typing import TYPE_CHECKING
 
@@ -61,6 +62,7 @@ class PermanentOrder(Starts):
         super().__init__(self._times, Arrival(order_id.encode()), catch_up=False)
         self._id = order_id
         self._wanted = run_time, identity
+        self._next_look: asyncio.TimerHandle | None = None
 
     def summary(self, flow: Flow) -> str:
         return "permanent order"
@@ -86,7 +88,14 @@ class PermanentOrder(Starts):
                 if not self._is_under_way(port):
                     return again
         self._times.note_run()
-        return NextPoll(port.now() + _LOOK_FOR_CANCELS, can_wait=True)
+        self.close()
+        # An operator cancels in real time, so a virtual clock's leaps are no reason to look.
+        self._next_look = asyncio.get_running_loop().call_later(_LOOK_FOR_CANCELS, port.wake)
+        return None
+
+    def close(self) -> None:
+        if self._next_look:
+            self._next_look.cancel()
 
     async def handle(self, jobs: list[JobRecord], port: "Port") -> None:
         def hold(changes: Transaction) -> None:
