@@ -82,6 +82,8 @@ class Reloader:
         grants = [self._engine.overrides.grants, *(each.grants for each in work)]
         # A worker's grant is tied to the very file or folder, so one that has been replaced needs new workers.
         granted = [*flow.references, *(path for each in grants for path in (*each.read, *each.write, *each.exec))]
+        waiting = (each for name, each in flow.behaviours.items() if flow.elements[name].lacks)
+        granted += (folder for each in waiting for folder in each.folders)
         read = [*flow.files, *(secret.file for each in work for secret in each.secrets.values() if secret.file)]
         for request in (request for each in work for request in (each.script, *each.monitors)):
             read += (request.folder / name for name in (request.target, *request.libraries, *request.classpath))

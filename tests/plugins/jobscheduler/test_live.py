@@ -106,6 +106,17 @@ def test_an_order_waits_for_each_missing_file_and_goes_on_when_it_comes(live):
     assert order.element == "success"
 
 
+def test_a_file_order_waits_for_the_folder_of_its_sink(live):
+    live.project.write("in/a.pdf", "content")
+    source = '<file_order_source directory="../in"/>'
+    live.chain(source, 'state="a" job="JobChainStart"', '<file_order_sink state="sink" move_to="../done"/>')
+    with hosting(live) as host:
+        wait_until(lambda: [job.element for job in host.jobs("chain", "waiting")] == ["sink"])
+        (live.project.root / "done").mkdir()
+        wait_until(lambda: host.jobs("chain"))
+    assert (live.project.names("in"), live.project.read("done/a.pdf")) == ([], "content")
+
+
 def test_the_porting_tools_say_how_far_a_chain_runs(live):
     missing = lacking_one_of_each(live)
     live.order("chain,daily", NOON)

@@ -1,5 +1,6 @@
 """`N.job_chain.xml`. A nested chain's nodes become elements of the outer flow, named OUTER/INNER."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
@@ -35,7 +36,8 @@ class Station:
     inner: "LiveChain | None" = None
     delay: float = 0.0
     holds: bool = False
-    lacks: tuple[Problem, ...] = ()  # its job or its nested chain
+    lacks: tuple[Problem, ...] = ()  # its job, its nested chain, or the folder of a sink
+    awaited: tuple[str, ...] = ()  # that folder
 
 
 @dataclass
@@ -100,6 +102,9 @@ class Chains:
         station = Station(tag, node, delay=tag.read("delay", times.duration) or 0.0, holds=tag.flag("suspend"))
         if tag.name == "file_order_sink":
             station.job, station.spec = self._sink(live, tag), NodeSpec(live.entry.path, node.state)
+            if (target := station.job.request.job.parameters.get("move_to")) and not os.path.isdir(target):
+                cause = f"move_to: there is no folder {target}, and orders wait at the sink until it is there"
+                station.job, station.lacks, station.awaited = None, (Problem(tag.place, cause),), (target,)
         if node.is_end:
             return station
         for attribute in ("next_state", "error_state"):
@@ -189,6 +194,7 @@ class Chains:
         node, prefix = station.node, f"{outer.state}/" if outer else ""
         if not (station.job and station.spec):
             work = Gate() if station.lacks else End()
+            work.folders = station.awaited
             return Element(
                 prefix + node.state,
                 station.tag.place,
@@ -233,7 +239,7 @@ def _node(tag: Tag, following: Tag | None) -> Node:
 
 def _inner_stations(outer: Station) -> list[Station]:
     assert outer.inner
-    if sink := next((each for each in outer.inner.stations if each.node.is_end and each.job), None):
+    if sink := next((each for each in outer.inner.stations if each.tag.name == "file_order_sink"), None):
         sink.tag.fail("a <file_order_sink> in a nested chain is not supported; put it in the outer one")
     return [each for each in outer.inner.stations if not each.node.is_end]
 
