@@ -241,7 +241,7 @@ class Results(Struct, tag=True):
 
 
 class Query(Struct, tag=True):
-    """Asks about shared state. It ends the batch with the step that asks."""
+    """Asks about shared state, which the batch then has to itself until its commit."""
 
     finished: list[StepResult]  # to be committed before the answer is looked up
     kind: Question

@@ -107,7 +107,8 @@ def _effects_with_files(step: Step, jobs: list[Job]) -> list[Effect]:
 
 
 def _is_changed(job: Job) -> bool:
-    return bool(job.id) and (bool(_changed_payload(job)) or job._ticket() != Ticket.of(job._record))
+    has_new_payload = job._step._workspace.has_copies and _changed_payload(job)
+    return bool(job.id) and bool(has_new_payload or job._ticket() != Ticket.of(job._record))
 
 
 def _changed_payload(job: Job) -> str | None:

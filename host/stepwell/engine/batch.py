@@ -5,7 +5,7 @@ import os
 import time
 from typing import TYPE_CHECKING
 
-from stepwell.engine.queries import Reads, look_up
+from stepwell.engine.queries import look_up
 from stepwell.engine.settlement import Report, Settlement
 from stepwell.engine.worker import GRACE_SECONDS, Worker
 from stepwell.protocol import (
@@ -21,6 +21,7 @@ from stepwell.protocol import (
     Ticket,
     Tidy,
 )
+from stepwell.reads import Reads, batch_may_go_on, left_by
 from stepwell.recorder import IDLE
 from stepwell.store.transaction import Transaction
 from stepwell_sandbox.process import ProcessEnded
@@ -127,7 +128,7 @@ class BatchRun:
                 raise ProcessEnded("sent a reply out of turn")
             lane.note_pace(len(reply.steps), sum(each.seconds for each in reply.steps))
             is_spent = reply.worn_out or self._timed_out or self._cancelled is not None
-            return self._reports(reply.steps, last_has_read=True), not is_spent
+            return self._reports(reply.steps), not is_spent
         except ProcessEnded as ended:
             return self._casualty(ended, time.monotonic() - started), False
         finally:
@@ -149,18 +150,18 @@ class BatchRun:
             self._lane.notify("warning", f"files that were sent could not be deleted: {self._worker.mask(trouble)}")
         return not trouble
 
-    def _reports(self, results: list[StepResult], last_has_read: bool) -> list[Report]:
+    def _reports(self, results: list[StepResult]) -> list[Report]:
         if self._reported + len(results) > max(len(self._jobs), 1):
             raise ProcessEnded("reported more steps than it was given")
-        positions = range(self._reported, self._reported + len(results))
-        self._reported = positions.stop
-        reports = [
-            Report(self._open.pop(position), result)
-            for position, result in zip(positions, results, strict=True)
-            if position in self._open
-        ]
-        if reports and last_has_read:
-            reports[-1].reads = self._reads
+        if results[1:] and not batch_may_go_on(self._reads):
+            raise ProcessEnded("sent a reply out of turn")
+        reports = []
+        for position, result in enumerate(results, self._reported):
+            if position in self._open:
+                reports.append(Report(self._open.pop(position), result, self._reads or None))
+            if self._reads:
+                self._reads = left_by(result, self._reads)
+        self._reported += len(results)
         return reports
 
     async def _answer_glance(self, glance: Glance) -> None:
@@ -177,32 +178,32 @@ class BatchRun:
         self._worker.send(Answer(b"%d" % engine.database.count_under_way(glance.key, elements)))
 
     async def _answer(self, query: Query) -> None:
-        lane, loop = self._lane, asyncio.get_running_loop()
-        assert self._deadline
-        if not self._has_turn:
-            time_left = self._deadline.when() - loop.time()
-            self._deadline.cancel()
-            self._overdue.cancel()
-            reports = self._reports(query.finished, last_has_read=False)
-            self._keep_only(self._reported)
-            if reports:
-                settlement = Settlement(lane, reports, self._worker.outputs)
-                await settlement.prepare()
-                await self._ledger.commit(settlement.commit)
-                lane.give_back(report.job for report in reports if report.job)
-            self._free_core()
-            await self._ledger.settle()  # the trail of the job's last steps may be on its way
-            await lane.shared_turn.acquire()
-            self._has_turn = True
-            self._set_deadline(loop.time() + time_left)
-            self._overdue = loop.call_later(_OVERDUE_SECONDS, self._on_overdue)
-        elif query.finished:
-            raise ProcessEnded("sent a reply out of turn")
+        lane = self._lane
+        if query.finished or not self._has_turn:
+            await self._await_turn(self._reports(query.finished))
         if (question := (query.kind, query.key)) not in self._reads:
             if len(self._reads) >= _MAX_READS:
                 raise ProcessEnded(f"asked more than {_MAX_READS:,} questions in one step")
             self._reads[question] = look_up(lane.engine.database, lane.flow, lane.element.name, *question)
         self._worker.send(self._reads[question])
+
+    async def _await_turn(self, finished: list[Report]) -> None:
+        """The steps before the one that asks are committed first. None of this counts against its timeout."""
+        lane, loop = self._lane, asyncio.get_running_loop()
+        assert self._deadline
+        time_left = self._deadline.when() - loop.time()
+        self._deadline.cancel()
+        if finished:
+            settlement = Settlement(lane, finished, self._worker.outputs)
+            await settlement.prepare()
+            await self._ledger.commit(settlement.commit)
+            lane.give_back(report.job for report in finished if report.job)
+        if not self._has_turn:
+            self._free_core()
+            await self._ledger.settle()  # the trail of the job's last steps may be on its way
+            await lane.shared_turn.acquire()
+            self._has_turn = True
+        self._set_deadline(loop.time() + time_left)
 
     def _casualty(self, ended: ProcessEnded, seconds: float) -> list[Report]:
         """Charge the worker's end to the step that was running, and to no other."""

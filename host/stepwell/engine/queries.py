@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 from stepwell.flow.model import Flow, ScriptWork
 from stepwell.protocol import Answer, Happening, JobRecord, Question
+from stepwell.reads import Reads
 from stepwell.store.database import Database
 
-Reads = dict[tuple[Question, str], Answer]
-
-MUST_STILL_HOLD: tuple[Question, ...] = ("held", "shared")  # the others are snapshots by contract
 _MOST_ANCESTORS = 1000
 
 
@@ -24,6 +22,17 @@ def look_up(database: Database, flow: Flow, element: str, kind: Question, key: s
     if kind == "held":
         return Answer(jobs=[job] if job and (job.flow, job.element, job.status) == (flow.name, element, "held") else [])
     return Answer(happenings=list(_history(database, flow, job)) if job and job.flow == flow.name else [])
+
+
+def still_hold(database: Database, flow: Flow, element: str, reads: Reads) -> bool:
+    """A job's family and trail are snapshots by contract, so they always do."""
+    for (kind, key), answer in reads.items():
+        if (kind, key) == ("held", ""):
+            if database.held_versions(flow.name, element) != {job.id: job.version for job in answer.jobs}:
+                return False
+        elif kind in ("held", "shared") and look_up(database, flow, element, kind, key) != answer:
+            return False
+    return True
 
 
 def _history(database: Database, flow: Flow, job: JobRecord) -> Iterator[Happening]:

@@ -169,8 +169,9 @@ class ScriptLane(Lane):
         self.engine.attend(self)
 
     def note_pace(self, steps: int, seconds: float) -> None:
+        """By the steps that were run: a batch that ends early has been read and sent for nothing."""
         fits = int(steps * BATCH_SECONDS * 0.75 / max(seconds, 1e-6))
-        self._batch_size = max(1, min(fits, 4 * self._batch_size, _LARGEST_BATCH))
+        self._batch_size = max(1, min(fits, 4 * steps, _LARGEST_BATCH))
 
     def note_lost_batch(self) -> None:
         """A worker ended and no step can be blamed. If it happens again, there will be only one to blame."""

@@ -10,11 +10,12 @@ from msgspec import Struct
 
 from stepwell import names, values
 from stepwell.engine import outputs
-from stepwell.engine.queries import MUST_STILL_HOLD, Reads, look_up
+from stepwell.engine.queries import still_hold
 from stepwell.engine.routing import Verdict
 from stepwell.errors import did_you_mean
 from stepwell.files import durable
 from stepwell.protocol import Effect, Extras, JobRecord, StepResult, Ticket, is_attachment
+from stepwell.reads import Reads
 from stepwell.store.database import Database
 from stepwell.store.transaction import Transaction
 
@@ -187,11 +188,12 @@ class Settlement:
     def commit(self, changes: Transaction) -> None:
         lane = self._lane
         ledger, router = lane.engine.ledger, lane.router
+        is_outdated = False  # then so are the later steps, which must not overtake it
         for report in self._reports:
             job, result = report.job, report.result
             if job and ledger.is_superseded(job):
                 continue
-            if report.reads and not self._still_holds(changes.database, report):
+            if report.reads and (is_outdated := is_outdated or not self._still_holds(changes.database, report)):
                 if lane.reruns:
                     lane.run_again(changes, job)
                     continue
@@ -219,9 +221,7 @@ class Settlement:
         if self._lane.reaches_outside:  # it cannot run again, so only a real clash counts
             others = (verdict.job for verdict in report.verdicts if verdict.job.id and verdict.job is not report.job)
             return all(database.job(job.id) == job for job in others)
-        flow, element = self._lane.flow, self._lane.element.name
-        reads = ((question, answer) for question, answer in report.reads.items() if question[0] in MUST_STILL_HOLD)
-        return all(look_up(database, flow, element, *question) == answer for question, answer in reads)
+        return still_hold(database, self._lane.flow, self._lane.element.name, report.reads)
 
     def _commit_extras(self, changes: Transaction, extras: Extras, job: JobRecord | None) -> None:
         lane = self._lane

@@ -41,10 +41,11 @@ def remove(path: str) -> None:
     """Remove whatever is at `path`, however deep it is nested and whatever modes a script gave it."""
     try:
         os.unlink(path)
-        return None
+        return
     except IsADirectoryError:
         with suppress(OSError):
-            return os.rmdir(path)
+            os.rmdir(path)
+            return
     # Subfolders are lifted to the top one by one, so that no path grows past what the kernel takes.
     path = path.rstrip("/")
     with _unlocked(path) as top:

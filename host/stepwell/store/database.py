@@ -143,6 +143,10 @@ class Database:
     def held(self, flow: str, element: str) -> list[JobRecord]:
         return list(self._jobs("status = 'held' AND flow = ? AND element = ? ORDER BY arrival, id", flow, element))
 
+    def held_versions(self, flow: str, element: str) -> dict[int, int]:
+        query = "SELECT id, version FROM jobs WHERE status = 'held' AND flow = ? AND element = ?"
+        return dict(self.connection.execute(query, (flow, element)))
+
     def family(self, flow: str, family: int) -> list[JobRecord]:
         """Its members that are not done."""
         members = "(family = ?1 OR id = ?1 AND family IS NULL) AND +flow = ?2 AND status != 'done'"

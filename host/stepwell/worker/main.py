@@ -13,6 +13,7 @@ from stepwell.protocol import (
     Answer,
     Batch,
     Glance,
+    Loaded,
     Query,
     Question,
     Ready,
@@ -21,11 +22,13 @@ from stepwell.protocol import (
     StepResult,
     Tidy,
 )
+from stepwell.reads import Reads, batch_may_go_on, left_by
 from stepwell.recorder import IDLE, Recorder
 from stepwell.worker.environment import Environment
 from stepwell.worker.runner import Runner
 from stepwell_sandbox.channel import MAX_MESSAGE, Channel
 
+_MOST_OVERTIME = 3 * BATCH_SECONDS  # for a batch that had to wait its turn; it must not become overdue
 _encode = msgpack.Encoder().encode
 _decode = msgpack.Decoder(Batch | Tidy).decode
 
@@ -45,14 +48,15 @@ class Conversation:
         self._environment.shift_clock(setup.clock_shift)
         self._runner = Runner(self._environment)
         self._finished: list[StepResult] = []
-        self._answers: dict[tuple[Question, str], Answer] = {}
+        self._reads: Reads = {}
+        self._loaded: dict[str, Loaded] = {}
+        self._waited = 0.0
 
     def run(self) -> None:
-        loaded = {}
         for position, element in enumerate(self._elements.values()):
             self._recorder.begin(position)
-            loaded[element.name] = self._runner.load(element)
-        self._channel.send(_encode(Ready(loaded)))
+            self._loaded[element.name] = self._runner.load(element)
+        self._channel.send(_encode(Ready(self._loaded)))
         try:
             while True:
                 order = _decode(self._channel.receive())
@@ -66,18 +70,22 @@ class Conversation:
     def _run_batch(self, batch: Batch) -> None:
         element = self._elements[batch.element]
         self._environment.shift_clock(batch.clock_shift)
-        self._answers.clear()
+        self._reads, self._waited = {}, 0.0
         closing_time = time.monotonic() + BATCH_SECONDS
         for position, record in enumerate(batch.jobs or [None]):
             # Noted before the clock is read, so that a host that finds the batch overdue sees its last step.
             self._recorder.begin(position)
-            if position and time.monotonic() > closing_time:
+            if position and time.monotonic() > closing_time + min(self._waited, _MOST_OVERTIME):
                 break
             self._environment.more_waiting = batch.more_waiting or position + 1 < len(batch.jobs)
             result = self._runner.run(element, record, batch.timer_interval)
             self._finished.append(result)  # not the same list as before, if the step has asked
-            if self._answers or self._environment.worn_out or (result.extras and result.extras.halt):
+            if self._environment.worn_out or (result.extras and result.extras.halt):
                 break
+            if self._reads:
+                if self._loaded[element.name].serial or not batch_may_go_on(self._reads):
+                    break
+                self._reads = left_by(result, self._reads)
         message = self._results()
         if batch.jobs[1:]:  # a lone step may have touched the world, and must never look as if it had not run
             self._recorder.begin(IDLE)  # or a host that is slow to read would take the last step for a slow one
@@ -98,14 +106,17 @@ class Conversation:
         return message
 
     def _glance(self, glance: Glance) -> Answer:
+        if glance.kind == "shared" and ("shared", glance.key) in self._reads:
+            return self._reads["shared", glance.key]
         with self._runner.clock_paused():
             self._channel.send(_encode(glance))
             return msgpack.decode(self._channel.receive(), type=Answer)
 
     def _ask(self, kind: Question, key: str) -> Answer:
-        if (kind, key) not in self._answers:
+        if (kind, key) not in self._reads:
             with self._runner.clock_paused():
-                finished, self._finished = self._finished, []
+                finished, self._finished, asked = self._finished, [], time.monotonic()
                 self._channel.send(_encode(Query(finished, kind, key)))
-                self._answers[kind, key] = msgpack.decode(self._channel.receive(), type=Answer)
-        return self._answers[kind, key]
+                self._reads[kind, key] = msgpack.decode(self._channel.receive(), type=Answer)
+                self._waited += time.monotonic() - asked
+        return self._reads[kind, key]

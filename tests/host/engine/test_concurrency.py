@@ -177,3 +177,36 @@ def test_parallel_one_keeps_the_order_around_a_slow_job(project):
     flow(project, "work: {script: work.py, parallel: 1}", work="if job.id == 12: time.sleep(0.3)")
     submit(project, *[{}] * 20)
     assert column(project.records("run", ".", "--until-idle"), "id") == list(range(1, 21))
+
+
+def test_a_step_that_the_host_refuses_uses_up_no_number_of_those_after_it_in_its_batch(project):
+    flow(
+        project,
+        "work: {script: work.py, parallel: 1, to: out}\nout: {deliver: out}",
+        work="""
+            job.set("n", step.count("n"))
+            job.set("own", step.count(f"own {job.id % 20}") if job.id > 250 else None)
+            if job.id % 37 == 0:  # only the host sees what is wrong with this
+                os.symlink("/", path := job.create_path_with_name("link"))
+                job.send("success", path)
+            """,
+    )
+    submit(project, *[{}] * 330)
+    done = [job for job in project.run() if job["status"] == "done"]
+    assert variable(done, "n") == list(range(1, 323))
+    assert sum(filter(None, variable(done, "own"))) == 18 * 10 + 2 * 6
+
+
+def test_a_step_finds_the_jobs_that_counting_steps_of_its_batch_have_held(project):
+    flow(
+        project,
+        "work: {script: work.py, parallel: 1}",
+        work="""
+            if step.count("n") % 50: return job.hold()
+            job.set("held", [each.id for each in step.held_jobs()])
+            for each in step.held_jobs(): each.send()
+            """,
+    )
+    submit(project, *[{}] * 200)
+    sets = filter(None, variable(project.run(), "held"))
+    assert list(sets) == [list(range(first, first + 49)) for first in (1, 51, 101, 151)]
