@@ -3,7 +3,10 @@ import threading
 
 import pytest
 
+from flows import files_in
 from project import wait_until
+from stepwell.files import trees
+from stepwell_plugins.jobscheduler.builtin.transfer import remove_unless_changed
 
 FILE = '"$SCHEDULER_PARAM_SCHEDULER_FILE_PATH"'
 REMOVE = '<file_order_sink state="sink" remove="yes"/>'
@@ -58,14 +61,32 @@ def test_a_file_that_replaces_one_in_process_gets_its_own_order(live, data, repl
     assert (os.listdir(data / "in"), [file.read_text() for file in (data / "out").iterdir()]) == ([], archived)
 
 
-def test_remove_file_spares_a_replacement(live, data):
+@pytest.mark.parametrize("parameters", [{}, {"file": "in", "file_spec": "txt"}])
+def test_remove_file_spares_a_replacement(live, data, parameters):
     chain(live, data, "", 'state="wait" job="job" suspend="yes"', 'state="remove" job="remove"', writable="")
-    live.job("remove", "sos.scheduler.file.JobSchedulerRemoveFile", "java")
+    live.job("remove", "sos.scheduler.file.JobSchedulerRemoveFile", "java", live.params(**parameters))
     (job,) = live.run()
     by_rename(data)
     live.project.cli("retry", "live", job["id"])
     assert [job["status"] for job in live.run()] == ["done", "held"]
     assert (data / "in/a.txt").read_text() == "newer"
+
+
+def test_remove_file_keeps_what_may_be_a_replacement(live, data):
+    """Whoever replaces the file during a job that may write it looks the same as that job."""
+    chain(live, data, f"echo newer > work/new; mv work/new {FILE}", 'state="remove" job="remove"', writable="")
+    live.job("remove", "sos.scheduler.file.JobSchedulerRemoveFile", "java")
+    assert [job["status"] for job in live.run()] == ["done"]
+    assert files_in(data / "in") == {".stepwell-changed/a.txt": b"newer\n"}
+
+
+def test_a_file_that_is_replaced_at_the_last_moment_is_not_removed(data):
+    seen = trees.fingerprint(path := str(data / "in/a.txt"))
+    by_rename(data)
+    assert not remove_unless_changed(path, seen)
+    assert files_in(data / "in") == {"a.txt": b"newer"}
+    assert remove_unless_changed(path, trees.fingerprint(path))
+    assert files_in(data / "in") == {}
 
 
 @pytest.mark.parametrize(("nodes", "left"), [((REMOVE,), ".stepwell-changed/a.txt"), ((), "a.txt")])

@@ -9,8 +9,8 @@ from itertools import count
 
 from stepwell import names
 from stepwell.errors import ScriptError
-from stepwell.files import durable
-from stepwell_plugins.jobscheduler.builtin.files import FileJob
+from stepwell.files import durable, trees
+from stepwell_plugins.jobscheduler.builtin.files import FileJob, Found
 from stepwell_plugins.jobscheduler.builtin.parameters import with_dates
 from stepwell_plugins.jobscheduler.patterns import compiled
 from stepwell_plugins.jobscheduler.running.order_file import OrderFile
@@ -21,23 +21,60 @@ _CHANGED = ".stepwell-changed"
 _REPLACED = "{} is no longer the file that this order has processed, so it is left where it is"
 
 
-class _Changing(FileJob):
+class _Clearing(FileJob):
+    """Takes an order's file away, but never one that has taken its place."""
+
+    def spares(self, file: OrderFile) -> bool:
+        if is_replaced := file.is_replaced:
+            self.environment.log("warning", _REPLACED.format(file.seen.path))
+        return is_replaced
+
+    def clear_away(self, file: OrderFile, folder: str = "") -> bool:
+        """Move it to `folder`, or else remove it. Return whether it has gone."""
+        if self.spares(file):
+            return False
+        if file.seen.was_changed:
+            folder = folder or durable.ensure_folder(os.path.join(os.path.dirname(file.path), _CHANGED))
+            doubt = "was changed during a job that may write it, perhaps by someone else"
+            self.environment.log("warning", f"{file.seen.path} {doubt}; it is kept in {folder}")
+        if not folder:
+            return remove_unless_changed(file.path, file.seen.fingerprint) or not self.spares(file)
+        if (target := os.path.join(folder, os.path.basename(file.path))) != file.path:
+            self._set_aside(target)
+            _move(file.path, target, durable.rename_new)
+        return True
+
+    def _set_aside(self, path: str) -> None:
+        folder, name = os.path.split(path)
+        for number in count(2) if os.path.lexists(path) else ():
+            kept = os.path.join(folder, os.fsdecode(names.decorate(os.fsencode(name), after=f"-{number}")))
+            with suppress(FileExistsError):
+                durable.rename_new(path, kept)
+                self.environment.log("info", f"the earlier {name} is kept as {kept}")
+                return
+
+
+class _Changing(_Clearing):
     takes_away = True
 
     def change(self) -> list[str]:
         raise NotImplementedError
 
+    def find(self, with_folders: bool = False) -> list[Found]:
+        found = super().find(with_folders)
+        if (file := self.file) and any(each.path == file.path for each in found) and self.spares(file):
+            self._has_spared = True
+            return [each for each in found if each.path != file.path]
+        return found
+
     def handle(self) -> tuple[bool, list[str]]:
-        file = OrderFile.of(self.session.order) if self.takes_away else None
-        if file and file.path == self.source and file.is_replaced:
-            self.environment.log("warning", _REPLACED.format(file.seen.path))
-            return True, []
+        self.file, self._has_spared = OrderFile.of(self.session.order) if self.takes_away else None, False
         if not os.path.exists(self.source):
             if not self.parameters.flag("gracious"):
                 raise FileNotFoundError(f"{self.source} does not exist")
             return False, []
         handled = self.change()
-        return bool(handled), handled
+        return bool(handled) or self._has_spared, handled
 
 
 class RemoveFile(_Changing):
@@ -47,7 +84,10 @@ class RemoveFile(_Changing):
         folders = sorted(filter(os.path.isdir, paths), reverse=True)  # the inner ones first
         for path in (*filter(os.path.isfile, paths), *folders):
             self.reachable(os.path.dirname(path), writing=True)
-            if not os.path.isdir(path):
+            if self.file and path == self.file.path and not os.path.isdir(path):
+                if not self.clear_away(self.file):
+                    continue
+            elif not os.path.isdir(path):
                 os.remove(path)
             elif os.listdir(path):  # it holds what the filters have spared
                 continue
@@ -130,7 +170,7 @@ class RenameFile(CopyFile):
         _move(source, target, self._rename)
 
 
-class Sink(FileJob):
+class Sink(_Clearing):
     """A `file_order_sink`. Running it again after a crash does no harm."""
 
     def spooler_process(self) -> bool:
@@ -142,30 +182,20 @@ class Sink(FileJob):
                 self.environment.log("warning", f"there is no file {file.seen.path if file else 'for this order'}")
                 return True
             self.reachable(os.path.dirname(path), writing=True)
-            if file.is_replaced:
-                self.environment.log("warning", _REPLACED.format(file.seen.path))
-                return True
-            if file.seen.was_changed:
-                folder = folder or durable.ensure_folder(os.path.join(os.path.dirname(path), _CHANGED))
-                doubt = "was changed during a job that may write it, perhaps by someone else"
-                self.environment.log("warning", f"{file.seen.path} {doubt}; it is kept in {folder}")
-            if not folder:
-                os.remove(path)
-            elif (target := os.path.join(folder, os.path.basename(path))) != path:
-                self._set_aside(target)
-                _move(path, target, durable.rename_new)
+            self.clear_away(file, folder)
         except (OSError, ValueError) as error:
             raise ScriptError(f"{self.part.script.name}: {error}") from None
         return True
 
-    def _set_aside(self, path: str) -> None:
-        folder, name = os.path.split(path)
-        for number in count(2) if os.path.lexists(path) else ():
-            kept = os.path.join(folder, os.fsdecode(names.decorate(os.fsencode(name), after=f"-{number}")))
-            with suppress(FileExistsError):
-                durable.rename_new(path, kept)
-                self.environment.log("info", f"the earlier {name} is kept as {kept}")
-                return
+
+def remove_unless_changed(path: str, fingerprint: str) -> bool:
+    """Only once a file has left its name can we be sure that no other has just taken its place."""
+    os.rename(path, aside := os.path.join(os.path.dirname(path), f".{os.urandom(8).hex()}.removed"))
+    if is_same := trees.fingerprint(aside) == fingerprint:
+        os.remove(aside)
+    else:
+        durable.put_back(aside, path)
+    return is_same
 
 
 def _copy(source: str, target: str, rename: Rename) -> None:
@@ -186,6 +216,7 @@ def _move(source: str, target: str, rename: Rename) -> None:
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
+        fingerprint = trees.fingerprint(source)
         _copy(source, target, rename)
-        os.remove(source)
+        remove_unless_changed(source, fingerprint)
     durable.sync([os.path.dirname(target)])
