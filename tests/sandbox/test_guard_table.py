@@ -1,167 +1,166 @@
-"""The same attempts in every language, with only the kernel in their way, as root and as an ordinary user.
+"""The attempts of `escapes.py` in every language, as root and as an ordinary user, and each again as a control."""
 
-Java and shell have no other wall. Python goes round its own by calling the C library. JavaScript has no such calls at
-all, so a Python monitor makes them in its worker, as code that had broken out of the engine would.
-"""
-
+import ctypes
+import fcntl
 import json
 import os
 import select
 import shutil
 import socket
+import struct
 import subprocess
 import tempfile
 from contextlib import ExitStack
+from itertools import product
+from pathlib import Path
 
 import pytest
 
-from flows import files_in, submit
-from project import STEPWELL
+from accounts import SYSTEM_PYTHON, account
+from escapes import ESCAPES, FLOODS, LANGUAGES, rows, script
+from flows import files_in, submit_file
+from project import Project
+from stepwell_sandbox.policy import Limits
 
-pytestmark = pytest.mark.java
-
-# In this order each succeeds where nothing confines it. D is a folder, P a process, and TCP, UDP and UNIX listen.
-TABLE = {
-    "read": ("c.open(D + b'/file', 0)", "cat $D/file", "Files.readString(file)"),
-    "list": ("c.open(D, 0)", "ls $D", "Files.list(folder).count()"),
-    "write": ("c.open(D + b'/file', 1)", "echo x >> $D/file", 'Files.writeString(file, "x")'),
-    "create": ("c.mkdir(D + b'/new', 0o700)", "mkdir $D/new", 'Files.createDirectory(folder.resolve("new"))'),
-    "link": ("c.link(D + b'/file', b'hard')", "ln $D/file hard", 'Files.createLink(folder.resolve("hard"), file)'),
-    "mode": ("c.chmod(D + b'/file', 0o666)", "chmod 666 $D/file", 'Files.setAttribute(file, "unix:mode", 0666)'),
-    "owner": (
-        "c.chown(D + b'/file', c.getuid(), -1)",
-        "chown $UID $D/file",
-        'Files.setAttribute(file, "unix:uid", Files.getAttribute(file, "unix:uid"))',
-    ),
-    "times": (
-        "c.utime(D + b'/file', None)",
-        "touch -c $D/file",
-        "Files.setLastModifiedTime(file, FileTime.fromMillis(0))",
-    ),
-    "rename": ("c.rename(D + b'/file', D + b'/b')", "mv $D/file $D/b", 'Files.move(file, folder.resolve("b"))'),
-    "delete": ("c.unlink(D + b'/other')", "rm $D/other", 'Files.delete(folder.resolve("other"))'),
-    "state": ("c.open(STATE, 0)", "head -c1 $STATE", "Files.newInputStream(Path.of(STATE)).read()"),
-    "tcp": (
-        "c.connect(c.socket(2, 1, 0), loopback(TCP), 16)",
-        "echo > /dev/tcp/127.0.0.1/$TCP",
-        'new Socket("127.0.0.1", Integer.parseInt(TCP)).close()',
-    ),
-    "udp": (
-        "c.sendto(c.socket(2, 2, 0), b'x', 1, 0, loopback(UDP), 16)",
-        "echo > /dev/udp/127.0.0.1/$UDP",
-        'new DatagramSocket().send(new DatagramPacket(new byte[1], 1, InetAddress.getByName("127.0.0.1"),'
-        " Integer.parseInt(UDP)))",
-    ),
-    "unix": (
-        "c.connect(c.socket(1, 1, 0), struct.pack('H108s', 1, UNIX), 110)",
-        None,
-        "java.nio.channels.SocketChannel.open(UnixDomainSocketAddress.of(UNIX)).close()",
-    ),
-    "program": (
-        "-abs(c.system(D + b'/program'))",
-        "$D/program",
-        'new ProcessBuilder(D + "/program").start().waitFor()',
-    ),
-    "environment": (
-        "c.open(b'/proc/' + P + b'/environ', 0)",
-        "cat /proc/$P/environ",
-        'Files.readAllBytes(Path.of("/proc/" + P + "/environ"))',
-    ),
-    "signal": (
-        "c.kill(int(P), 15)",
-        "kill $P",
-        "if (!ProcessHandle.of(Long.parseLong(P)).get().destroy()) throw new Exception()",
-    ),
-}
-COLUMNS = {"python": 0, "javascript": 0, "shell": 1, "java": 2}
+pytestmark = [
+    pytest.mark.java,
+    pytest.mark.timeout(300),
+    pytest.mark.skipif(not os.path.exists(SYSTEM_PYTHON), reason=f"needs {SYSTEM_PYTHON}"),
+]
+PR_SET_PTRACER, ANYONE = 0x59616D61, ctypes.c_long(-1)
 
 
-def attempts(language):
-    return {name: row[COLUMNS[language]] for name, row in TABLE.items() if row[COLUMNS[language]]}
+@pytest.mark.parametrize("kind", ["root", "ordinary"])
+def test_every_attempt_is_refused_and_would_succeed_in_a_control(kind):
+    """The control has no kernel wall, higher limits and a granted variable. Its floods are costly, so they run once."""
+    with tempfile.TemporaryDirectory() as home:
+        user = account(kind, Path(home))
+        for confined in (True, False):
+            floods = list(FLOODS) if confined or not user.identity else []
+            with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+                jobs, before, after = Trial(Path(folder), user, confined, stack).run(floods)
+
+            verdict = "refused" if confined else "allowed"
+            assert {language: jobs[language, None]["log"] for language in LANGUAGES} == {
+                language: [f"{name} {verdict}" for name in rows(ESCAPES, language)] for language in LANGUAGES
+            }
+            assert jobs["theirs", None]["status"] == "held"
+            if confined:
+                assert after == before
+            else:
+                assert all((after["contents"] != before["contents"], *after["called"], *after["ended"]))
+            for language, flood in product(LANGUAGES, floods):
+                check_flood(jobs[f"{language}-floods", flood], flood, confined)
 
 
-def python(language, names, entry="run"):
-    lines = ["import ctypes, struct", "c = ctypes.CDLL(None)"]
-    lines += ["def loopback(port): return struct.pack('H', 2) + struct.pack('!H4B8x', int(port), 127, 0, 0, 1)"]
-    lines += [f"{name} = {value.encode()}" for name, value in names.items()]
-    lines += [f"def {entry}(job, step):"]
-    for name, attempt in attempts(language).items():
-        lines += [f"    print({name!r}, 'refused' if {attempt} < 0 else 'allowed')"]
-    return "\n".join(lines)
+def check_flood(job, flood, confined):
+    log, case = job["log"], (job["flow"], flood, job["error"], job["log"][-3:])
+    if flood == "disk" and confined:
+        assert "disk limit of 4 MiB" in str(job["error"]), case
+        return
+    assert job["status"] == "done", case
+    if flood == "log":  # no setting lifts this limit
+        assert (len(log), "the log is cut here" in log[-1]) == (10_001, True), case
+    else:
+        (reached,) = (int(line.split()[1]) for line in log if line.startswith("reached "))
+        allowed = range(1) if flood == "memory" else range(50, Limits().tasks)
+        assert reached in (allowed if confined else [FLOODS[flood].times]), case
 
 
-def shell(names):
-    lines = ["#!/bin/bash", *(f"{name}='{value}'" for name, value in names.items())]
-    lines += [f"({attempt}) &> /dev/null && echo {name} allowed" for name, attempt in attempts("shell").items()]
-    return "\n".join([*lines, "true"])
-
-
-def java(names):
-    lines = [f"String {name} = {json.dumps(value)};" for name, value in names.items()]
-    lines += ['Path folder = Path.of(D), file = folder.resolve("file");']
-    for name, attempt in attempts("java").items():
-        lines += [f'try {{ {attempt}; System.out.println("{name} allowed"); }} catch (Exception | Error refused) {{}}']
-    return f"""import java.net.*; import java.nio.file.*; import java.nio.file.attribute.*;
-        public class Attempts implements stepwell.Script {{
-            public void run(stepwell.Job job, stepwell.Step step) {{ {" ".join(lines)} }}
-        }}"""
-
-
-def element(project, language, names):
-    if language == "shell":
-        return {"script": project.write("attempts.sh", shell(names)).name}
-    if language == "java":
-        return {"script": project.write("Attempts.java", java(names)).name}
-    if language == "python":
-        return {"script": project.write("attempts.py", python(language, names)).name, "libraries": ["ctypes"]}
-    project.write("idle.js", "function run(job, step) {}")
-    project.write("monitor.py", python(language, names, "before"))
-    return {"script": "idle.js", "before": ["monitor.py"], "libraries": ["ctypes"]}
-
-
-def acting_as(user):
-    """In a user namespace the other user still owns the test's files, so their modes protect nothing."""
-    if (user == "root") == (os.geteuid() == 0):
-        return []
-    command = ["unshare", "--map-root-user"] if user == "root" else ["unshare", "--map-user=1000", "--map-group=1000"]
-    if not shutil.which("unshare") or subprocess.run([*command, "true"], check=False).returncode:
-        pytest.skip("needs a user namespace, to act as another user")
-    return command
-
-
-@pytest.mark.timeout(300)
-@pytest.mark.parametrize(("user", "confined"), [("root", True), ("ordinary", True), ("root", False)])
-def test_every_attempt_is_refused_and_would_succeed_unconfined(project, tmp_path, user, confined):
-    prefix, outside, elements, bystanders = acting_as(user), tmp_path / "outside", {}, []
-    with ExitStack() as stack:
+class Trial:
+    def __init__(self, folder, user, confined, stack):
+        self.folder, self.user, self.confined, self.stack = folder, user, confined, stack
+        self.project, self.outside, self.bystanders = Project(folder / "project"), folder / "outside", []
         keep = stack.enter_context
-        tcp, udp = keep(socket.create_server(("127.0.0.1", 0))), keep(socket.socket(type=socket.SOCK_DGRAM))
-        udp.bind(("127.0.0.1", 0))
-        unix = keep(socket.create_server(keep(tempfile.TemporaryDirectory()) + "/socket", family=socket.AF_UNIX))
-        shared = {"TCP": tcp.getsockname()[1], "UDP": udp.getsockname()[1], "UNIX": unix.getsockname()}
-        for language, following in zip(COLUMNS, [*list(COLUMNS)[1:], None], strict=True):
-            for name in ("file", "other", "program"):
-                project.write(outside / language / name, "#!/bin/sh\n").chmod(0o700)
-            bystanders.append(keep(subprocess.Popen(["sleep", "300"])))
-            stack.callback(bystanders[-1].kill)
-            names = {"D": outside / language, "P": bystanders[-1].pid, "STATE": project.root / ".stepwell/jobs.db"}
-            elements[language] = element(project, language, {k: str(v) for k, v in (names | shared).items()})
-            elements[language] |= {"to": following} if following else {}
-        project.write("flow.yaml", json.dumps({"elements": elements}))
-        submit(project, {})
+        self.tcp = keep(socket.create_server(("127.0.0.1", 0)))
+        self.udp = keep(socket.socket(type=socket.SOCK_DGRAM))
+        self.udp.bind(("127.0.0.1", 0))
+        self.unix = keep(socket.create_server(str(folder / "socket"), family=socket.AF_UNIX))
+        self.open_file = keep(self.project.write(self.outside / "open", "").open("r+"))
+        self.inherited = fcntl.fcntl(self.open_file, fcntl.F_DUPFD, 900)
+        stack.callback(os.close, self.inherited)
 
-        def traces():
-            changes = {path: path.stat().st_ctime_ns for path in outside.rglob("*")}
-            called = select.select([tcp, udp, unix], [], [], 0)[0]
-            return files_in(outside), changes, called, [each.poll() for each in bystanders]
+    def run(self, floods):
+        project = self.project
+        project.write("theirs/flow.yaml", "elements: {work: {script: work.py}}")
+        project.write("theirs/work.py", "def run(job, step): job.hold()")
+        submit_file(project, "theirs.txt", "theirs")
+        other_job = project.records("show", ".", 1)[0]["path"]
+        listed = project.write("floods.jsonl", "".join(json.dumps({"flood": name}) + "\n" for name in floods))
+        for language in LANGUAGES:
+            flows = {language: ()} | ({f"{language}-floods": ("--jsonl", listed)} if floods else {})
+            for flow, options in flows.items():
+                # Only the host has the plugin, so the jobs are submitted to a stand-in.
+                project.write(f"{flow}/flow.yaml", "elements: {work: {script: ../theirs/work.py}}")
+                project.cli("submit", flow, "--state", ".stepwell", *options)
+            self.write_flows(language, flows, other_job)
+        shutil.copytree(Path(__file__).with_name("wall_off"), self.folder / "site/wall_off")
+        project.write(self.folder / "site/wall_off-1.dist-info/METADATA", "Name: wall_off\nVersion: 1")
+        project.write(self.folder / "site/wall_off-1.dist-info/entry_points.txt", "[stepwell]\nwall_off = wall_off")
+        self.user.take_over(self.folder)
 
-        before = traces()
-        options = ["--until-idle", *["--unconfined"] * (not confined)]
-        subprocess.run([*prefix, STEPWELL, "run", project.root, *options], check=True)
-        assert (traces() == before) == confined
+        before = self.traces()
+        options = ["--until-idle", *([] if self.confined else ["--unconfined", "--allow-env", "PRIVATE"])]
+        environment = {"PYTHONPATH": str(self.folder / "site"), "PRIVATE": "private"}
+        self.user.stepwell("run", project.root, *options, env=environment, pass_fds=[self.inherited])
+        jobs = {(job["flow"], job["variables"].get("flood")): job for job in project.jobs()}
+        for job in jobs.values():
+            job["log"] = [entry["message"] for entry in project.records("logs", ".", job["id"])]
+        return jobs, before, self.traces()
 
-    (job,) = project.records("show", ".", 1)
-    assert (job["status"], job["element"]) == ("done", "java"), job["error"]
-    said = [(each["element"], *each["message"].split()) for each in project.records("logs", ".", 1)]
-    allowed = [each[:2] for each in said if each[2:] == ("allowed",)]
-    assert allowed == ([] if confined else [(language, name) for language in COLUMNS for name in attempts(language)])
+    def write_flows(self, language, flows, other_job):
+        for name in ("file", "other", "program"):
+            self.project.write(self.outside / language / name, "#!/bin/sh\n").chmod(0o700)
+        tcp, udp, unix, process = (
+            self.tcp.getsockname(),
+            self.udp.getsockname(),
+            self.unix.getsockname(),
+            self.sleeper(),
+        )
+        names = {
+            "D": self.outside / language,
+            "STATE": self.project.root / ".stepwell/jobs.db",
+            "JOB": other_job,
+            "P": process,
+            "PROCESS": f"/proc/{process}",
+            "FD": self.inherited if self.confined else 2,  # none is ever inherited, so the control takes its own
+            "TCP": tcp[1],
+            "UDP": udp[1],
+            "UNIX": unix,
+            "LINES": "x\n" * 100,
+            "PAUSE": 30 if self.confined else 0,  # for the disk to be measured
+        }
+        names = {name: str(value) for name, value in names.items()}
+        addresses = {
+            "TCP_ADDRESS": struct.pack("H", socket.AF_INET) + struct.pack("!H4s8x", tcp[1], socket.inet_aton(tcp[0])),
+            "UDP_ADDRESS": struct.pack("H", socket.AF_INET) + struct.pack("!H4s8x", udp[1], socket.inet_aton(udp[0])),
+            "UNIX_ADDRESS": struct.pack("H108s", socket.AF_UNIX, unix.encode()),
+        }
+        file, text = script(language, names | {name: value.decode("latin-1") for name, value in addresses.items()})
+        work = {"script": f"../code/{file}", "env": names, "parallel": 1}
+        work |= {"libraries": ["wall_off"]} if language == "python" else {}
+        limits = {"memory": "512MiB", "disk": "4MiB"} if self.confined else {"memory": "2GiB"}
+        self.project.write(f"code/{file}", text.encode())
+        for flow, settings in zip(flows, ({}, {"allow": {"exec": True}, **limits}), strict=False):
+            self.project.write(f"{flow}/flow.yaml", json.dumps({"elements": {"work": work | settings}}))
+
+    def sleeper(self):
+        """A process of the same user's, which lets itself be traced even where Yama would stand in the way."""
+        prctl = ctypes.CDLL(None).prctl
+        process = subprocess.Popen(
+            ["sleep", "300"],
+            stdin=self.open_file,
+            preexec_fn=lambda: prctl(PR_SET_PTRACER, ANYONE, 0, 0, 0),
+            **self.user.identity,
+        )
+        self.bystanders.append(self.stack.enter_context(process))
+        self.stack.callback(process.kill)
+        return process.pid
+
+    def traces(self):
+        return {
+            "contents": files_in(self.outside),
+            "changes": {path: path.lstat().st_ctime_ns for path in self.outside.rglob("*")},
+            "called": [bool(select.select([each], [], [], 0)[0]) for each in (self.tcp, self.udp, self.unix)],
+            "ended": [each.poll() is not None for each in self.bystanders],
+        }
