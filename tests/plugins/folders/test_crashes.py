@@ -1,4 +1,8 @@
-"""Kills the host at every point where it touches a file, and has a consumer empty the folder before the restart."""
+"""Kills the host after each change that it makes to a file or the database.
+
+A consumer empties the folder before the restart. A sync is no such change, since a kill undoes nothing: see
+`test_sync_order.py` for those.
+"""
 
 import os
 import shutil
@@ -11,28 +15,43 @@ import pytest
 
 from flows import column, files_in, flow, stored_files, submit_file
 
-# Forks a host for each number that it reads, which dies just before that many file operations and commits.
+# Forks a host for each number that it reads, which dies just after that many changes.
 DYING_HOSTS = """
 import os, sys
+from contextlib import contextmanager
 from itertools import count
 import stepwell.cli.run, stepwell.flow.native, stepwell_plugins.folders.kinds
 from stepwell.cli import main
 from stepwell.files import durable
-from stepwell.store.transaction import Transaction
+from stepwell.store.database import Database
 
-def mortal(function, calls, limit):
+def mortal(function, is_change=lambda *_: True):
     def call(*arguments, **options):
-        if next(calls) == limit:
+        result = function(*arguments, **options)
+        if is_change(*arguments) and next(changes) == int(line):
             os.kill(os.getpid(), 9)
-        return function(*arguments, **options)
+        return result
     return call
+
+def ending(write_lock):
+    @contextmanager
+    def commit(database):
+        before = database.connection.total_changes
+        with write_lock(database) as given:
+            yield given
+        mortal(bool, bool)(database.connection.total_changes - before)
+    return commit
+
+for name in "rename replace link unlink mkdir rmdir chmod utime".split():
+    setattr(os, name, mortal(getattr(os, name)))
+os.open = mortal(os.open, lambda path, flags, *_: flags & os.O_CREAT)
+durable.rename_new = mortal(durable.rename_new)
+Database.write_lock = ending(Database.write_lock)
+line, changes = "-1", count()
 
 for line in sys.stdin:
     if not os.fork():
-        calls = count()
-        for owner, names in ((os, "rename unlink rmdir utime"), (durable, "rename_new sync"), (Transaction, "flush")):
-            for name in names.split():
-                setattr(owner, name, mortal(getattr(owner, name), calls, int(line)))
+        changes = count()
         os.dup2(2, 1)
         try:
             main(["run", ".", "--until-idle"], standalone_mode=False)
@@ -84,7 +103,8 @@ def test_each_item_is_delivered_once_and_whole_wherever_the_host_dies(project, p
             assert (os.listdir(place / "in"), os.listdir(place / "out"), stored_files(project)) == ([], [], {})
             if finished:
                 break
-    assert point > 15
+    print(f"crashed at {point} points")
+    assert point > 10
 
 
 @pytest.mark.timeout(600)
@@ -102,9 +122,8 @@ def test_a_step_is_committed_whole_and_cleaned_up_wherever_the_host_dies(project
         job.send(name="two")
         """,
     )
-    stride = 1 if os.environ.get("EVERY_CRASH") else 7
     with dying_hosts(project) as finishes:
-        for number, point in enumerate(count(0, stride), 1):
+        for number, point in enumerate(count(), 1):
             submit_file(project, "a", "run ")
             finished = finishes(point)
             delivered = consume(project.root / "out")
@@ -114,5 +133,5 @@ def test_a_step_is_committed_whole_and_cleaned_up_wherever_the_host_dies(project
             assert (project.names("out"), stored_files(project)) == ([], {}), f"at point {point}"
             if finished:
                 break
-    print(f"crashed at {number - 1} points")
-    assert point > 15
+    print(f"crashed at {point} points")
+    assert point > 10
