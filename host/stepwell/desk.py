@@ -195,7 +195,8 @@ def _files(database: Database, job: JobRecord) -> Iterator[tuple[str, str, int]]
     """The name, path and size of each file of the payload, and of each dataset."""
     if payload := database.payload_path(job):
         for path, status in trees.walk_files(payload):
-            yield names.readable(job.name + os.fsencode(path[len(payload) :])), path, status.st_size
+            name = job.name + os.fsencode(path[len(payload) :])
+            yield name.decode(errors="backslashreplace"), path, status.st_size  # each needs a name of its own
     for attachment in job.attachments.split():
         path = f"{database.folder.payloads(job.flow)}/{attachment}"
         if stat.S_ISREG((status := os.lstat(path)).st_mode):

@@ -26,6 +26,14 @@ def readable(name: bytes) -> str:
     return name.decode(errors="replace")
 
 
+def with_bytes_of(original: bytes, derived: bytes) -> bytes:
+    """A script sees a name as text. Where it has made another of it, put back the bytes that text could not hold."""
+    for part in (original, os.path.splitext(original)[0]):
+        if (shown := readable(part).encode()) != part and shown in derived:
+            return derived.replace(shown, part)
+    return derived
+
+
 def on_disk(job_id: int, name: bytes) -> str:
     """Always valid UTF-8, because Java and JavaScript could not open it otherwise. The job keeps the real name."""
     return decorate(readable(name).encode(), before=f"_{unique_prefix(job_id)}_").decode(errors="ignore")

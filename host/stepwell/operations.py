@@ -1,5 +1,6 @@
 """What an operator can do to the jobs in a state folder, whether a host is running on it or not."""
 
+import base64
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -262,9 +263,11 @@ def moment(timestamp: float) -> datetime:
 
 def describe(job: JobRecord) -> dict[str, Any]:
     """A job as `--json` shows it."""
+    name = names.readable(job.name)
     return {
         "id": job.id,
-        "name": names.readable(job.name),
+        "name": name,
+        **({} if name.encode() == job.name else {"name_base64": base64.b64encode(job.name).decode()}),
         "flow": job.flow,
         "element": job.element,
         "status": job.status,

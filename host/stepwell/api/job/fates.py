@@ -105,7 +105,7 @@ class Fates(JobState):
         if strip_prefix:
             last = names.without_prefix(last.rpartition(b"\\")[2])
         self._step._storable("the output's name", names.readable(last))
-        return output, names.check(last)
+        return output, names.check(names.with_bytes_of(self._record.name, last))
 
 
 def checked_delay(seconds: float) -> float:
