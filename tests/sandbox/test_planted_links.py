@@ -9,7 +9,9 @@ import pytest
 from flows import column, files_in, flow, submit_file, wait_for_statuses
 from project import wait_until
 from stepwell.files import durable, trees
+from stepwell_sandbox import libc
 
+AT_FDCWD, RENAME_EXCHANGE = -100, 2
 PRIVATE = {"private.txt": b"private"}
 
 
@@ -26,8 +28,9 @@ def data(tmp_path):
 
 
 def swap(path, target):
-    path.rename(path.with_name(f"former-{path.name}"))
-    path.symlink_to(target)
+    """In one move, or the host would make the folder again."""
+    (link := path.with_name(f"former-{path.name}")).symlink_to(target)
+    libc.call("renameat2", AT_FDCWD, bytes(link), AT_FDCWD, bytes(path), RENAME_EXCHANGE)
 
 
 def native(elements):
@@ -158,7 +161,7 @@ def test_a_copy_stays_inside_its_two_folders(project, data, private, monkeypatch
 def test_a_removal_stays_inside_its_folder(project, data, private, monkeypatch, swapped):
     project.write(data / "box/inner/file", "")
     mode = private.stat().st_mode
-    swapping_before(monkeypatch, os, "chmod", str(data / swapped).__eq__, data / swapped, private)
+    swapping_before(monkeypatch, os, "listdir", str(data / swapped).__eq__, data / swapped, private)
     with pytest.raises(OSError, match=f"{data}/box"):
         trees.remove(f"{data}/box")
     assert (files_in(private), private.stat().st_mode) == (PRIVATE, mode)

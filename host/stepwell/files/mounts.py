@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from stepwell_sandbox.policy import lies_in
@@ -38,10 +39,14 @@ def mount_of(path: str) -> Mount:
 
 
 def _read_table(file: str) -> list[Mount]:
-    with open(file, "rb") as lines:
-        rows = [os.fsdecode(line).split() for line in lines]
-    return [
+    with open(file, "rb") as table:
+        return list(_parse(table.read()))
+
+
+@lru_cache(4)
+def _parse(table: bytes) -> tuple[Mount, ...]:
+    return tuple(
         Mount(os.path.normpath(re.sub(r"\\([0-7]{3})", lambda escape: chr(int(escape[1], 8)), row[1])), row[2])
-        for row in rows
+        for row in (os.fsdecode(line).split() for line in table.split(b"\n"))
         if len(row) > 2 and not row[0].startswith("#") and row[1].startswith("/")
-    ]
+    )

@@ -7,14 +7,15 @@ the staged file's absence proves the delivery, even if a consumer has emptied th
 import asyncio
 import errno
 import os
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import count
 from typing import TYPE_CHECKING
 
 from stepwell import names
 from stepwell.files import durable, mounts, trees
-from stepwell.files.pins import pinned, pinned_entry
+from stepwell.files.pins import Pins, pinned, pinned_entry
 from stepwell.flow.model import Behaviour, Flow
 from stepwell.protocol import JobRecord
 from stepwell.store.transaction import Transaction
@@ -92,9 +93,9 @@ class Delivery(Behaviour):
             if not intents:
                 await asyncio.to_thread(self._remove_staging)
             return
-        trouble = await asyncio.to_thread(self._stage, parcels, mounts.mount_of(port.state.path) == mount)
+        trouble = await asyncio.to_thread(_with_pins, self._stage, parcels, mounts.mount_of(port.state.path) == mount)
         await port.commit(intend)
-        trouble = await asyncio.to_thread(self._hand_over, parcels) or trouble
+        trouble = await asyncio.to_thread(_with_pins, self._hand_over, parcels) or trouble
         await port.commit(conclude)
         for parcel in parcels:
             if parcel.error:
@@ -109,9 +110,9 @@ class Delivery(Behaviour):
             if parcel.intent and _was_renamed(parcel):
                 parcel.delivered = f"to {names.readable(os.fsencode(self.folder))}"
 
-    def _stage(self, parcels: list[_Parcel], same_mount: bool) -> OSError | None:
+    def _stage(self, parcels: list[_Parcel], same_mount: bool, pins: Pins) -> OSError | None:
         """Return the trouble that stopped it, if any. The parcels before that go out."""
-        trouble = None
+        trouble = staging = None
         for parcel in parcels:
             try:
                 if parcel.source is None:
@@ -121,8 +122,9 @@ class Delivery(Behaviour):
                 elif same_mount and self._can_rename and parcel.job.payload and _is_unshared(parcel.source):
                     parcel.intent = _STORED
                 else:
-                    copy = os.path.join(durable.ensure_real_folder(self._staging), os.urandom(8).hex())
-                    with pinned_entry(parcel.source) as source, pinned_entry(copy) as target:
+                    staging = staging or durable.ensure_real_folder(self._staging)
+                    copy = os.path.join(staging, os.urandom(8).hex())
+                    with pins.entry(parcel.source) as source, pins.entry(copy) as target:
                         durable.copy(source, target)
                     parcel.intent = os.fsencode(copy)
             except OSError as error:
@@ -131,11 +133,11 @@ class Delivery(Behaviour):
         durable.sync_trees(parcel.staged for parcel in parcels if parcel.intent not in (None, _STORED))
         return trouble
 
-    def _hand_over(self, parcels: list[_Parcel]) -> OSError | None:
+    def _hand_over(self, parcels: list[_Parcel], pins: Pins) -> OSError | None:
         trouble = None
         for parcel in (each for each in parcels if each.intent):
             try:
-                parcel.delivered = f"to {names.readable(os.fsencode(self._rename(parcel)))}"
+                parcel.delivered = f"to {names.readable(os.fsencode(self._rename(parcel, pins)))}"
             except OSError as error:
                 if error.errno in (errno.EXDEV, errno.EACCES) and parcel.intent == _STORED:
                     self._can_rename = error.errno != errno.EXDEV and not os.access(self.folder, os.W_OK)
@@ -148,12 +150,12 @@ class Delivery(Behaviour):
                 durable.sync([folder])
         return trouble
 
-    def _rename(self, parcel: _Parcel) -> str:
+    def _rename(self, parcel: _Parcel, pins: Pins) -> str:
         name = names.check(parcel.job.name)
         for attempt in count():
             suffix = "" if attempt == 0 else f"-{parcel.job.id}" + f"-{attempt}" * (attempt > 1)
             target = os.path.join(self.folder, os.fsdecode(names.decorate(name, after=suffix)))
-            with suppress(FileExistsError), pinned_entry(parcel.staged) as staged, pinned_entry(target) as free:
+            with suppress(FileExistsError), pins.entry(parcel.staged) as staged, pins.entry(target) as free:
                 durable.rename_new(staged, free)
                 break
         return target
@@ -161,6 +163,11 @@ class Delivery(Behaviour):
     def _remove_staging(self) -> None:
         with suppress(OSError), pinned_entry(self._staging) as staging:
             trees.remove(staging)
+
+
+def _with_pins(work: Callable[..., OSError | None], *arguments: object) -> OSError | None:
+    with closing(Pins()) as pins:
+        return work(*arguments, pins)
 
 
 def _was_renamed(parcel: _Parcel) -> bool:

@@ -4,14 +4,14 @@ import asyncio
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from stepwell import names
 from stepwell.errors import StepwellError
 from stepwell.files import durable
-from stepwell.files.pins import pinned
+from stepwell.files.pins import Pins, pinned
 from stepwell.flow.model import Arrival, Behaviour, Flow, NextPoll, ScriptWork
 from stepwell.store.transaction import Transaction
 from stepwell_plugins.folders import taking
@@ -37,6 +37,7 @@ class Look:
 
     claims: str
     taken: dict[bytes, bytes]  # by name, what tells each item that is a job, and still lies there, from a newcomer
+    pins: Pins = field(default_factory=Pins)
     arrivals: list[Arrival] = field(default_factory=list)
     marks: dict[bytes, bytes | None] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -122,7 +123,7 @@ class Intake(Behaviour):
             await self._prepare_scan(port)
         changed, self._changed = self._changed, set()
         found = Look(os.path.join(home, os.urandom(8).hex()), self._taken)
-        await asyncio.to_thread(self._look, found, changed, whole)
+        await asyncio.to_thread(self._look_and_let_go, found, changed, whole)
         self._writers.follow(self._settling.foreign_folders)
         for warning in found.warnings:
             port.warn(warning)
@@ -183,8 +184,12 @@ class Intake(Behaviour):
         )
         return not in_progress and self._matches(name)
 
-    def _look(self, found: Look, changed: set[str], whole: bool) -> None:
+    def _look_and_let_go(self, found: Look, changed: set[str], whole: bool) -> None:
         """Runs in a thread, as do the methods below."""
+        with closing(found.pins):
+            self._look(found, changed, whole)
+
+    def _look(self, found: Look, changed: set[str], whole: bool) -> None:
         self.review(found)
         if whole:
             changed.update(filter(self._wants, taking.list_and_tidy(self.folder, self._taken)))
@@ -213,7 +218,7 @@ class Intake(Behaviour):
             return
         item = look_at(self.folder, name)
         if self._taken.get(key) == item.fingerprint.encode() and not self._settling.has_writer(item):
-            taking.remove_original(item)
+            taking.remove_original(item, found.pins)
             found.marks[key] = None
         else:
             self._settling.notice(item)
@@ -228,13 +233,13 @@ class Intake(Behaviour):
             found.marks[key] = identity
             found.arrivals.append(Arrival(key, reference=os.fsencode(item.path)))
         elif self._taken.get(key) == item.fingerprint.encode():  # it was opened, but left as we copied it
-            taking.remove_original(item)
+            taking.remove_original(item, found.pins)
             found.marks[key] = None
             return
-        elif claimed := taking.claim(item, durable.ensure_folder(found.claims)):
+        elif claimed := taking.claim(item, durable.ensure_folder(found.claims), found.pins):
             found.arrivals.append(Arrival(key, claimed))
         else:
-            found.arrivals.append(Arrival(key, taking.copy(item, self._port.state.new_staging_path())))
+            found.arrivals.append(Arrival(key, taking.copy(item, self._port.state.new_staging_path(), found.pins)))
             found.marks[key] = item.fingerprint.encode()
         self._complaints.pop(item.name, None)
         self.took(item.name)

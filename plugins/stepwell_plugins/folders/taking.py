@@ -9,7 +9,7 @@ from contextlib import suppress
 from hashlib import blake2b
 
 from stepwell.files import durable, trees
-from stepwell.files.pins import pinned, pinned_entry
+from stepwell.files.pins import Pins, pinned
 from stepwell_plugins.folders.settling import Item
 from stepwell_sandbox import libc
 
@@ -21,7 +21,7 @@ _STATX_INO, _STATX_BTIME = 0x100, 0x800
 _STATX = struct.Struct("=I28xQ40xqI")  # mask, inode, birth time
 
 
-def claim(item: Item, claims: str) -> str | None:
+def claim(item: Item, claims: str, pins: Pins) -> str | None:
     """Move the item into the state folder, where recovery would find it. None if it has to be copied.
 
     Raise BlockingIOError, with the item back in its place, if someone began to write to it at the last moment.
@@ -29,7 +29,7 @@ def claim(item: Item, claims: str) -> str | None:
     if any(status.st_nlink > 1 for _, status in item.files):  # the other name would stay a way to change it
         return None
     target = os.path.join(claims, item.name)
-    with pinned_entry(item.path) as original:
+    with pins.entry(item.path) as original:
         try:
             os.rename(original, target)
         except OSError as error:
@@ -51,10 +51,10 @@ def _put_back_if_changed(item: Item, moved: str, original: str) -> None:
     raise BlockingIOError
 
 
-def copy(item: Item, target: str) -> str:
+def copy(item: Item, target: str, pins: Pins) -> str:
     """Raise BlockingIOError if the item changed meanwhile."""
     try:
-        with pinned_entry(item.path) as original:
+        with pins.entry(item.path) as original:
             durable.copy(original, target)
         if trees.fingerprint(item.path) != item.fingerprint:
             raise BlockingIOError
@@ -65,11 +65,10 @@ def copy(item: Item, target: str) -> str:
     return target
 
 
-def remove_original(item: Item) -> None:
+def remove_original(item: Item, pins: Pins) -> None:
     """After its copy is committed. Raise BlockingIOError, and remove nothing, if it is no longer what was copied."""
-    with pinned(os.path.dirname(item.path)) as folder:
-        original, aside = f"{folder}/{item.name}", f"{folder}/{_aside(item.name)}"
-        os.rename(original, aside)
+    with pins.entry(item.path) as original:
+        os.rename(original, aside := f"{os.path.dirname(original)}/{_aside(item.name)}")
         _put_back_if_changed(item, aside, original)
         _discard(aside)
 

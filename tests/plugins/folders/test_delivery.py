@@ -2,6 +2,7 @@ import os
 import tracemalloc
 
 from flows import column, files_in, flow, stored_files, submit, submit_file
+from stepwell.files import durable
 
 
 def test_nothing_is_ever_overwritten(project, place):
@@ -109,3 +110,20 @@ def test_copies_are_streamed(project, other_disk):
         tracemalloc.stop()
     assert peak < 12 << 20
     assert ((other_disk / "out/large.bin").stat().st_size, stored_files(project)) == (24 << 20, {})
+
+
+def test_a_folder_that_a_consumer_takes_whole_gets_no_more_files(project, monkeypatch):
+    flow(project, "out: {deliver: out}")
+    for name in "ab":
+        submit_file(project, name)
+    rename_new = durable.rename_new
+
+    def then_taken(source, target):
+        rename_new(source, target)
+        if os.path.basename(target) == "a":
+            os.rename(project.root / "out", project.root / "taken")
+            os.mkdir(project.root / "out")
+
+    monkeypatch.setattr(durable, "rename_new", then_taken)
+    project.run()
+    assert (project.names("taken"), project.names("out")) == (["a"], ["b"])

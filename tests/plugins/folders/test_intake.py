@@ -10,6 +10,7 @@ import pytest
 
 from flows import column, files_in, flow, stored_files, variable, wait_for_statuses
 from project import wait_until
+from stepwell.files import trees
 from stepwell_plugins.folders import taking
 
 
@@ -287,11 +288,21 @@ def test_a_file_that_replaces_another_just_before_that_is_removed_gets_its_own_j
     project.write(other_disk / "a", "first")
     newcomers, remove_original = [project.write(other_disk / ".next", "second")], taking.remove_original
 
-    def overtaken(item):
+    def overtaken(item, pins):
         while newcomers:
             newcomers.pop().rename(item.path)
-        remove_original(item)
+        remove_original(item, pins)
 
     monkeypatch.setattr(taking, "remove_original", overtaken)
     project.run()
     assert (files_in(project.root / "out"), os.listdir(other_disk)) == ({"a": b"first", "a-2": b"second"}, [])
+
+
+def test_a_newcomer_that_a_crash_has_left_aside_goes_back(project):
+    first = trees.fingerprint(str(project.write("in/a", "first")))
+    project.write(f"in/{taking._aside('a')}", "second")
+    taking.list_and_tidy(str(project.root / "in"), {b"a": first.encode()})
+    assert sorted((name[0], content) for name, content in files_in(project.root / "in").items()) == [
+        ("a", b"first"),
+        ("a", b"second"),
+    ]

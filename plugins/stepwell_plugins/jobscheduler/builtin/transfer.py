@@ -29,7 +29,7 @@ class _Clearing(FileJob):
             self.environment.log("warning", _REPLACED.format(file.seen.path))
         return is_replaced
 
-    def clear_away(self, file: OrderFile, folder: str = "") -> bool:
+    def clear_away(self, file: OrderFile, folder: str | None = None) -> bool:
         """Move it to `folder`, or else remove it. Return whether it has gone."""
         if self.spares(file):
             return False
