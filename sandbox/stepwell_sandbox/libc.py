@@ -4,6 +4,7 @@ import ctypes
 import os
 
 _libc = ctypes.CDLL(None, use_errno=True)
+_MFD_CLOEXEC, _MFD_ALLOW_SEALING = 1, 2
 
 PR_SET_PDEATHSIG = 1
 PR_SET_CHILD_SUBREAPER = 36
@@ -19,3 +20,8 @@ def call(function: str, *arguments: object) -> int:
 
 def prctl(option: int, value: int) -> None:
     call("prctl", option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
+
+
+def memory_file(name: str) -> int:
+    """`os.memfd_create`, which Pythons built for old systems lack, as conda's does. The file can be sealed."""
+    return call("memfd_create", name.encode(), _MFD_CLOEXEC | _MFD_ALLOW_SEALING)

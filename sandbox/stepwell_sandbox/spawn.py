@@ -6,7 +6,10 @@ import socket
 import subprocess
 import sys
 
+from stepwell_sandbox import libc
+
 SHARED_MEMORY = 64 << 10
+_F_ADD_SEALS, _F_SEAL_SHRINK, _F_SEAL_GROW = 1033, 2, 4  # missing where `os.memfd_create` is
 _BOOTSTRAP = (
     "import sys; sys.path[:] = sys.argv[5:]; from stepwell_sandbox.launch import main; "
     "main(sys.argv[1], *map(int, sys.argv[2:5]))"
@@ -19,9 +22,9 @@ class Spawned:
     def __init__(self, entry: str) -> None:
         self.channel, their_channel = socket.socketpair()
         self.lifeline, their_lifeline = socket.socketpair()
-        self.memory = os.memfd_create("shared", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+        self.memory = libc.memory_file("shared")
         os.ftruncate(self.memory, SHARED_MEMORY)
-        fcntl.fcntl(self.memory, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW)  # or our reads could fault
+        fcntl.fcntl(self.memory, _F_ADD_SEALS, _F_SEAL_SHRINK | _F_SEAL_GROW)  # or our reads could fault
         passed = (their_channel.fileno(), their_lifeline.fileno(), self.memory)
         import_path = map(os.path.abspath, sys.path)
         with their_channel, their_lifeline:

@@ -66,7 +66,7 @@ def name_of(number: int) -> str:
 def install(grants: Grants, *, landlock_guards_truncate: bool) -> int:
     """Load the filters, and return the warden's listener."""
     _dangerous_arguments().load()
-    with os.fdopen(os.memfd_create("filter"), "w+b") as file:
+    with os.fdopen(libc.memory_file("filter"), "w+b") as file:
         _allow_list(grants, landlock_guards_truncate).export_bpf(file)
         file.seek(0)
         code = file.read()

@@ -17,6 +17,7 @@ _ALWAYS = (
     "/etc/localtime",
     "/etc/mime.types",
     "/usr/share/zoneinfo",
+    *(os.path.join(sys.base_prefix, "share", name) for name in ("zoneinfo", "tzinfo")),  # conda's Python has its own
     "/proc/cpuinfo",
     "/proc/meminfo",
     "/sys/devices/system/cpu",
@@ -36,6 +37,7 @@ _WITH_NET = (
     "/etc/pki/tls/certs",
     "/usr/share/ca-certificates",
     "/usr/local/share/ca-certificates",
+    *(os.path.join(sys.base_prefix, "ssl", name) for name in ("cert.pem", "certs", "openssl.cnf")),  # and its own CAs
 )
 _WITH_EXEC = (
     "/usr/libexec",
