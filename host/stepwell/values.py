@@ -11,6 +11,10 @@ from stepwell.protocol import MAX_VALUE_DEPTH, MAX_VARIABLES_BYTES
 Json: TypeAlias = Any
 
 _SPELT_WHOLE_BELOW = 1e21  # by JavaScript
+_ALWAYS_PLAIN = frozenset((type(None), int, bool))
+_CONTAINERS = dict, list, tuple
+_ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_ONE_KIND_OF_BRACKET = bytes.maketrans(b"{}", b"[]")
 encode = msgspec.json.Encoder().encode
 decode = msgspec.json.Decoder().decode
 decode_object = msgspec.json.Decoder(dict[str, Any]).decode
@@ -18,8 +22,10 @@ decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 def plain(value: object, depth: int = 0) -> Json:
     """Return a copy made of JSON's types alone. Whole numbers become integers, as JavaScript has it anyway."""
-    if value is None or type(value) in (int, bool):
+    if type(value) in _ALWAYS_PLAIN or (type(value) is str and value.isascii()):
         return value
+    if depth < MAX_VALUE_DEPTH and isinstance(value, _CONTAINERS):
+        return _plain_container(value, depth + 1)
     if isinstance(value, str):
         if not value.isascii():
             value.encode()  # refuses half a surrogate pair
@@ -32,14 +38,25 @@ def plain(value: object, depth: int = 0) -> Json:
         return int(value) if value.is_integer() and abs(value) < _SPELT_WHOLE_BELOW else float(value)
     if depth >= MAX_VALUE_DEPTH:
         raise ValueError(f"the value is nested more than {MAX_VALUE_DEPTH} deep")
-    if isinstance(value, list | tuple):
-        return [plain(item, depth + 1) for item in value]
     if isinstance(value, Mapping):
-        return {text(key, "a key"): plain(item, depth + 1) for key, item in value.items()}
+        return _plain_container(value, depth + 1)
     raise TypeError(f"a {type(value).__name__} is not a JSON value; convert it to text, a number, a list or a map")
 
 
+def _plain_container(value: Mapping[Any, Any] | list[Any] | tuple[Any, ...], depth: int) -> Json:
+    if isinstance(value, (list, tuple)):
+        return [item if type(item) in _ALWAYS_PLAIN else plain(item, depth) for item in value]
+    return {text(key, "a key"): plain(item, depth) for key, item in value.items()}
+
+
+def copy(value: Json) -> Json:
+    """Of a value that is plain already."""
+    return decode(encode(value)) if isinstance(value, _CONTAINERS) else plain(value)
+
+
 def text(value: object, role: str) -> str:
+    if type(value) is str and value.isascii():
+        return value
     if not isinstance(value, str):
         raise TypeError(f"{role} must be text, not {type(value).__name__}")
     checked: str = plain(value)
@@ -75,6 +92,16 @@ def check_object(packed: bytes) -> None:
     """Make sure that a worker's JSON will read back, at little cost in the usual case. Raises ValueError."""
     if packed == b"{}":
         return
-    if packed.count(b"[") + packed.count(b"{") > MAX_VALUE_DEPTH:
-        parse(packed)
+    if packed.count(b"[") + packed.count(b"{") > MAX_VALUE_DEPTH and _is_deeper(packed, MAX_VALUE_DEPTH + 1):
+        raise ValueError(f"the value is nested more than {MAX_VALUE_DEPTH} deep")
     decode_object(packed)
+
+
+def _is_deeper(packed: bytes, most: int) -> bool:
+    """Without a Python call for each value, because the host waits. Each round takes the innermost brackets away."""
+    unescaped = packed.replace(b"\\\\", b"").replace(b'\\"', b"")
+    structure = unescaped.translate(_ONE_KIND_OF_BRACKET, _ALL_BUT_STRUCTURE).replace(b'""', b"")
+    brackets = b"".join(structure.split(b'"')[::2])
+    for _ in range(most):
+        brackets = brackets.replace(b"[]", b"")
+    return bool(brackets)

@@ -68,3 +68,16 @@ def test_sizes(text, size):
 def test_an_unclear_duration_is_refused(text):
     with pytest.raises(ValueError, match=r"not a duration|100 years"):
         units.seconds(text)
+
+
+@given(st.text('[]{}"\\a'), st.sampled_from([100, 101]))
+def test_the_host_measures_nesting_whatever_the_texts_hold(text, depth):
+    value = text
+    for level in range(depth):
+        value = [text, value] if level % 2 else {text: value}
+    packed = values.encode({text: value})
+    if depth == 100:
+        values.check_object(packed)
+    else:
+        with pytest.raises(ValueError, match="nested"):
+            values.check_object(packed)

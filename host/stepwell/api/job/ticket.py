@@ -14,13 +14,13 @@ class TicketInfo(JobState):
     @property
     def variables(self) -> dict[str, Json]:
         """A copy of all the job's variables."""
-        copy: dict[str, Json] = values.plain(self._open_variables(), depth=-1)
+        copy: dict[str, Json] = values.copy(self._open_variables())
         return copy
 
     def get(self, name: str, default: Json = None) -> Json:
         """A copy of a variable's value, or `default` if it is not set."""
         variables = self._open_variables()
-        return values.plain(variables[name]) if name in variables else default
+        return values.copy(variables[name]) if name in variables else default
 
     def set(self, name: str, value: Json) -> None:
         """Set a variable to a JSON value. Earlier sends keep the value that they saw."""

@@ -8,6 +8,8 @@ import java.util.Map;
 
 /** Reads the JSON that Python has just written, which is well-formed and has no spaces. */
 final class JsonReader {
+    private static final int DIGITS_OF_ANY_LONG = 18;
+
     private final String in;
     private int at;
 
@@ -20,28 +22,34 @@ final class JsonReader {
     }
 
     private Object value() {
-        if (skip("[")) {
+        if (skip('[')) {
             List<Object> list = new ArrayList<>();
-            while (!skip("]")) {
+            while (!skip(']')) {
                 list.add(value());
-                skip(",");
+                skip(',');
             }
             return list;
         }
-        if (skip("{")) {
+        if (skip('{')) {
             Map<String, Object> map = new LinkedHashMap<>();
-            while (!skip("}")) {
+            while (!skip('}')) {
                 String key = (String) value();
-                skip(":");
+                skip(':');
                 map.put(key, value());
-                skip(",");
+                skip(',');
             }
             return map;
         }
-        if (skip("\"")) {
+        if (skip('"')) {
             return text();
         }
         return skip("null") ? null : skip("true") ? Boolean.TRUE : skip("false") ? Boolean.FALSE : number();
+    }
+
+    private boolean skip(char sign) {
+        boolean found = in.charAt(at) == sign;
+        at += found ? 1 : 0;
+        return found;
     }
 
     private boolean skip(String word) {
@@ -51,17 +59,21 @@ final class JsonReader {
     }
 
     private String text() {
-        StringBuilder text = new StringBuilder();
-        for (char c = in.charAt(at++); c != '"'; c = in.charAt(at++)) {
-            if (c != '\\') {
-                text.append(c);
-            } else if (skip("u")) {
-                text.append((char) Integer.parseInt(in, at, at += 4, 16));
-            } else {
-                text.append("\"\\/\b\f\n\r\t".charAt("\"\\/bfnrt".indexOf(in.charAt(at++))));
+        StringBuilder text = null;  // most texts have no escapes
+        while (true) {
+            int start = at;
+            while (in.charAt(at) != '"' && in.charAt(at) != '\\') {
+                at++;
             }
+            String run = in.substring(start, at);
+            if (skip('"')) {
+                return text == null ? run : text.append(run).toString();
+            }
+            text = text == null ? new StringBuilder(run) : text.append(run);
+            at++;
+            text.append(skip('u') ? (char) Integer.parseInt(in, at, at += 4, 16)
+                : "\"\\/\b\f\n\r\t".charAt("\"\\/bfnrt".indexOf(in.charAt(at++))));
         }
-        return text.toString();
     }
 
     private Object number() {
@@ -73,6 +85,9 @@ final class JsonReader {
         String digits = in.substring(start, at);
         if (!whole) {
             return Double.valueOf(digits);
+        }
+        if (digits.length() <= DIGITS_OF_ANY_LONG) {
+            return Long.valueOf(digits);
         }
         BigInteger number = new BigInteger(digits);
         return number.bitLength() < Long.SIZE ? (Object) number.longValue() : number;

@@ -5,6 +5,7 @@ import java.lang.reflect.Array;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.temporal.TemporalAccessor;
+import java.util.HexFormat;
 import java.util.Map;
 import java.util.UUID;
 import stepwell.StepwellException;
@@ -79,18 +80,21 @@ final class JsonWriter {
 
     private void text(String text) {
         out.append('"');
+        int written = 0;
         for (int i = 0; i < text.length(); i++) {
             char c = text.charAt(i);
-            if (c == '"' || c == '\\') {
-                out.append('\\').append(c);
-            } else if (Character.isSurrogate(c)) {  // or half a pair would quietly turn into a question mark
-                out.append("\\u").append(Integer.toHexString(c));
-            } else if (c < ' ') {
-                out.append(c < 16 ? "\\u000" : "\\u00").append(Integer.toHexString(c));
-            } else {
-                out.append(c);
+            // Half a surrogate pair would quietly turn into a question mark.
+            if (c < ' ' || c == '"' || c == '\\' || Character.isSurrogate(c)) {
+                out.append(text.substring(written, i)).append('\\');
+                written = i + 1;
+                int known = "\"\\\n\r\t".indexOf(c);
+                if (known >= 0) {
+                    out.append("\"\\nrt".charAt(known));
+                } else {
+                    out.append('u').append(HexFormat.of().toHexDigits(c));
+                }
             }
         }
-        out.append('"');
+        out.append(text.substring(written)).append('"');
     }
 }
