@@ -121,6 +121,15 @@ CASES = {
     ),
     """var d = new Document(), m = d.createEmptyMap(); m.put('p', 'urn:p'); m.put('q', 'urn:q'); var e = d.createElement('p:e', m);
     d.setDocumentElement(e); e.addAttribute('q:k', m, 1); return saved(d);""": '<p:e xmlns:p="urn:p" xmlns:q="urn:q" q:k="1"/>',
+    """var seen = [], texts = ['<a/>', '<a> </a>', '<a>1<b/> <!--c-->2<p:d xmlns:p="urn:p"/> </a>', '<a> <b/><c/>3</a>'];
+    for (var i = 0; i < texts.length; i++) {
+        var a = xml(texts[i]).getDocumentElement(), all = a.getChildNodes(), listed = [], forth = [], back = [];
+        var show = function (node) { return node.getParentNode() == a ? node.getName() + node.getValue() : '?'; };
+        for (var j = 0; j < all.length; j++) listed.push(show(all.at(j)));
+        for (var node = a.getFirstChild(); node; node = node.getNextSibling()) forth.push(show(node));
+        for (var node = a.getLastChild(); node; node = node.getPreviousSibling()) back.unshift(show(node));
+        seen.push('' + listed == '' + forth && '' + listed == '' + back && listed.length == back.length ? listed : 'differ');
+    } return seen.join('|');""": "| |1,b,c,2,p:d|b,c,3",
     "var d = xml('<a><b/></a>'); return d.evalToNode('//b').appendChild(d.getDocumentElement());": "throws inside itself",
     """var set = job.createDataset('XML'); File.write(set.getPath(), '<a><b>1</b></a>');
     return set.evalToNodes('//b').getItem(0).evalToString('.') + new Document(set).evalToString('/a');""": "11",

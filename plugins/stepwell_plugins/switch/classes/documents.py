@@ -5,7 +5,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
-from weakref import WeakValueDictionary
 
 from lxml import etree
 
@@ -78,7 +77,7 @@ class Node:
         return self.evalToString(".")
 
     def getParentNode(self) -> "Node | None":
-        return self.evalToNode("parent::*") or (self._document if self._document._root is self._context() else None)
+        return None
 
     def getChildNodes(self) -> NodeList:
         """Without the white space that only indents."""
@@ -87,7 +86,7 @@ class Node:
         return self._children
 
     def hasChildNodes(self) -> bool:
-        return bool(self.getChildNodes())
+        return self.getFirstChild() is not None
 
     def getFirstChild(self) -> "Node | None":
         return self.getChildNodes().getItem(0)
@@ -96,10 +95,10 @@ class Node:
         return self.getChildNodes().getItem(len(self.getChildNodes()) - 1)
 
     def getNextSibling(self) -> "Node | None":
-        return self.evalToNode("following-sibling::node()[not(self::text()) or normalize-space()][1]")
+        return None
 
     def getPreviousSibling(self) -> "Node | None":
-        return self.evalToNode("preceding-sibling::node()[not(self::text()) or normalize-space()][1]")
+        return None
 
     def evalToString(self, query: str, prefixes: PrefixMap | None = None) -> str:
         return str(self._evaluate(query, prefixes, "string"))
@@ -120,14 +119,35 @@ class Node:
         return xpath.evaluate(self._context(), query, self._document._namespaces(prefixes), conversion)
 
 
-class Comment(Node):
-    """Or a processing instruction."""
+class _Item(Node):
+    """What lxml has an object for. Its neighbours are found without XPath, which would look at all of them."""
 
     def __init__(self, document: "Document", element: Any) -> None:
         self._document, self._element = document, element
 
     def _context(self) -> Any:
         return self._element
+
+    def getParentNode(self) -> Node | None:
+        document = self._document
+        return document if document._root is self._element else document._wrap_any(self._element.getparent())
+
+    def getNextSibling(self) -> Node | None:
+        return self._text_or(self._element, "tail", self._element.getnext())
+
+    def getPreviousSibling(self) -> Node | None:
+        previous = self._element.getprevious()
+        return self._text_or(*_slot_after(previous, self._element.getparent()), previous)
+
+    def _text_or(self, holder: Any, slot: str, other: Any) -> Node | None:
+        """The text there, unless it only indents."""
+        if holder is not None and (getattr(holder, slot) or "").strip(" \t\r\n"):
+            return Text(self._document, holder, slot)
+        return self._document._wrap_any(other)
+
+
+class Comment(_Item):
+    """Or a processing instruction."""
 
     def getValue(self) -> str:
         return text(self._element.text)
@@ -139,6 +159,9 @@ class Attribute(Node):
 
     def _context(self) -> Any:
         return self._element.xpath(f"@*[{self._element.keys().index(self._key) + 1}]")[0]
+
+    def getParentNode(self) -> Node | None:
+        return self._document._wrap(self._element)
 
     def getValue(self) -> str:
         return text(self._element.get(self._key))
@@ -155,20 +178,41 @@ class Text(Node):
         step = "following-sibling::" if self._slot == "tail" else ""
         return next(iter(xpath.select(self._element, f"{step}node()[1][self::text()]", {})), etree.Element("empty"))
 
+    def _parent(self) -> Any:
+        return self._element if self._slot == "text" else self._element.getparent()
+
+    def getParentNode(self) -> Node | None:
+        return self._document._wrap_any(self._parent())
+
+    def getNextSibling(self) -> Node | None:
+        following = next(iter(self._element), None) if self._slot == "text" else self._element.getnext()
+        return self._document._wrap_any(following)
+
+    def getPreviousSibling(self) -> Node | None:
+        return None if self._slot == "text" else self._document._wrap(self._element)
+
     def getValue(self) -> str:
         return text(getattr(self._element, self._slot))
 
     def setValue(self, value: object) -> None:
         setattr(self._element, self._slot, text(value) or None)
-        self._document._changed(self._element if self._slot == "text" else self._element.getparent())
+        self._document._changed(self._parent())
 
 
-class Element(Node):
-    def __init__(self, document: "Document", element: Any) -> None:
-        self._document, self._element = document, element
+class Element(_Item):
+    def getFirstChild(self) -> Node | None:
+        first = next(iter(self._element), None)
+        return self._lone_text() if first is None else self._text_or(self._element, "text", first)
 
-    def _context(self) -> Any:
-        return self._element
+    def getLastChild(self) -> Node | None:
+        last = next(reversed(self._element), None)
+        return self._lone_text() if last is None else self._text_or(last, "tail", last)
+
+    def _lone_text(self) -> Node | None:
+        return Text(self._document, self._element, "text") if self._element.text else None
+
+    def getName(self) -> str:
+        return f"{prefix}:{self.getBaseName()}" if (prefix := self._element.prefix) else self.getBaseName()
 
     def getBaseName(self) -> str:
         return str(self._element.tag).rpartition("}")[2]
@@ -244,7 +288,12 @@ class Element(Node):
         previous = next(self._element.iterchildren(reversed=True), None)
         if isinstance(reference, Element | Comment):
             previous = reference._element.getprevious()
-        return (self._element, "text") if previous is None else (previous, "tail")
+        return _slot_after(previous, self._element)
+
+
+def _slot_after(previous: Any, parent: Any) -> tuple[Any, str]:
+    """Where lxml keeps the text that follows a child, or else comes before all."""
+    return (parent, "text") if previous is None else (previous, "tail")
 
 
 def _put_after(holder: Any, element: Any) -> None:
@@ -259,8 +308,7 @@ def _take_out(node: Element | Comment | Text) -> None:
         node.setValue("")
         node._element, node._slot = _holder_of(value), "text"
     elif (parent := node._element.getparent()) is not None:
-        previous = node._element.getprevious()
-        holder, slot = (parent, "text") if previous is None else (previous, "tail")
+        holder, slot = _slot_after(node._element.getprevious(), parent)
         setattr(holder, slot, text(getattr(holder, slot)) + text(node._element.tail) or None)
         node._element.tail = None
         parent.remove(node._element)
@@ -279,7 +327,7 @@ class Document(Node):
         self._document, self._disk = self, disk
         self._root: Any = None
         self._prefixes: dict[str, str] = {}
-        self._nodes: WeakValueDictionary[Any, Node] = WeakValueDictionary()
+        self._nodes: dict[Any, Node] = {}
         self._trouble = "the document is empty"
         if source is not None:
             path = disk.to_read(getattr(source, "path", source) if not hasattr(source, "fullName") else source)
@@ -302,7 +350,7 @@ class Document(Node):
         return self._root is not None
 
     def getDocumentElement(self) -> Node | None:
-        return None if self._root is None else self._wrap(self._root)
+        return self._wrap_any(self._root)
 
     def setDocumentElement(self, element: Element) -> None:
         if not isinstance(element, Element):
@@ -349,7 +397,12 @@ class Document(Node):
             if found.is_attribute:
                 return Attribute(self, found.getparent(), found.attrname)
             return Text(self, found.getparent(), "tail" if found.is_tail else "text")
-        return self._nodes.setdefault(raw, (Element if isinstance(raw.tag, str) else Comment)(self, raw))
+        if raw not in self._nodes:
+            self._nodes[raw] = (Element if isinstance(raw.tag, str) else Comment)(self, raw)
+        return self._nodes[raw]
+
+    def _wrap_any(self, raw: Any) -> Node | None:
+        return None if raw is None else self._wrap(raw)
 
     def _adopt(self, node: Element | Comment | Text) -> None:
         node._document = self
