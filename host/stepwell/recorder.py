@@ -26,6 +26,8 @@ class Recorder:
 
     @property
     def is_cancelled(self) -> bool:
+        if not self._memory[_HEADER.size]:  # asked several times in each step
+            return False
         return _CANCELLED.unpack_from(self._memory, _HEADER.size) == (True, self.position)
 
     def note(self, entry: LogEntry) -> None:

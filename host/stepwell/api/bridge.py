@@ -49,13 +49,18 @@ class Bridge:
     def _prepare(self, member: Member) -> Callable[[list[Any]], Any]:
         function, export = member.function, self._exporter(member.result)
         importers = [self.target, *(self._parameter_importer(member, each) for each in member.parameters)]
-        fewest = 1 + sum(not each.optional for each in member.parameters)
+        shapes = (each.shape for each in member.parameters)
+        as_it_is = [None, *(shape.base if shape.base in (str, int, bool, dict) else None for shape in shapes)]
+        counts = range(1 + sum(not each.optional for each in member.parameters), len(importers) + 1)
 
         def call(arguments: list[Any]) -> Any:
-            if not fewest <= len(arguments) <= len(importers):
+            if len(arguments) not in counts:
                 wanted = ", ".join(each.name + "?" * each.optional for each in member.parameters)
                 raise TypeError(f"{member.name}({wanted}) was called with {len(arguments) - 1} arguments")
-            return export(function(*[convert(value) for convert, value in zip(importers, arguments, strict=False)]))
+            for position, value in enumerate(arguments):
+                if type(value) is not as_it_is[position] and importers[position] is not _unchanged:
+                    arguments[position] = importers[position](value)
+            return function(*arguments) if export is _unchanged else export(function(*arguments))
 
         return call
 

@@ -15,7 +15,6 @@ class Rare:
     """The state of a step that most steps never need, and so do not pay for."""
 
     held: "dict[int, Job]" = field(default_factory=dict)
-    keeps_effects: bool = False
     unfinished: "set[JobState]" = field(default_factory=set)  # auto-completion is off
     misdirected: "set[JobState]" = field(default_factory=set)  # a send did nothing, so they must not go on unasked
     taken: "dict[str, JobState]" = field(default_factory=dict)  # paths given to a send, with the job that sent

@@ -36,6 +36,7 @@ class Step:
         "_error",
         "_extras",
         "_job",
+        "_keeps_effects",
         "_logger",
         "_others",
         "_outcome",
@@ -59,7 +60,7 @@ class Step:
         self._others: list[Job] = []
         self._extras: Extras | None = None
         self._rarities: Rare | None = None
-        self._aborted = False
+        self._aborted = self._keeps_effects = False
         self._error: str | None = None  # of a timer's step; a job holds its own
 
     @property
@@ -216,7 +217,7 @@ class Step:
 
     def keep_effects(self) -> None:
         """Have this step's shared values and submissions stand even if it fails."""
-        self._rare().keeps_effects = True
+        self._keeps_effects = True
 
     @property
     def timer_interval(self) -> float:
@@ -270,9 +271,12 @@ class Step:
             copy = values.plain(value)
         except (TypeError, ValueError) as error:
             raise ValueError(f"cannot set '{name}': {error}") from None
-        if self._context.setup.secrets and self._context.mask(spelled := f"{name} {values.as_text(copy)}") != spelled:
-            raise ValueError(f"cannot set '{name}': it holds a secret, which would be stored")
+        self._refuse_secrets(name, copy)
         return copy
+
+    def _refuse_secrets(self, name: str, value: Json) -> None:
+        if self._context.setup.secrets and self._context.mask(spelled := f"{name} {values.as_text(value)}") != spelled:
+            raise ValueError(f"cannot set '{name}': it holds a secret, which would be stored")
 
     def _void_sends(self) -> None:
         """What stays of a failed step is its log, its job's variables, its failures and its say over the element.
@@ -287,7 +291,7 @@ class Step:
                 job._sends.clear()
                 if job._error is None:
                     job._fate = None
-        if self._extras and not (self._rare().keeps_effects or any(job._sends for job in self._others)):
+        if self._extras and not (self._keeps_effects or any(job._sends for job in self._others)):
             self._extras.shared.clear()
             self._extras.submissions.clear()
 
@@ -297,7 +301,7 @@ class Step:
             JobState.__init__(job, job._record, self)
         self._others.clear()
         self._extras = self._rarities = self._error = None
-        self._aborted = False
+        self._aborted = self._keeps_effects = False
         self._workspace.forget_copies()
 
     def _forget_failure(self) -> None:

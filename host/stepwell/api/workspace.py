@@ -35,7 +35,7 @@ class Workspace:
     def __init__(self, setup: Setup) -> None:
         self.temporary = os.path.join(setup.scratch, "tmp")
         self.lasting = os.path.join(setup.scratch, "lasting")  # for a runtime's own files, which outlast a step
-        self._workdir = setup.workdir or self.temporary
+        self.workdir = setup.workdir or self.temporary
         self.refusals = Refusals(setup)
         self._outputs = os.path.join(setup.scratch, "out")
         self._payloads = os.path.join(setup.payloads, "")
@@ -117,7 +117,7 @@ class Workspace:
             file = self.locate(os.fsdecode(file), mode)
         writing = bool(mode.strip("rbt"))
         if writing and isinstance(file, str):
-            self._before_write(file)
+            self.before_write(file)
         try:
             opened: IO[Any] = _real_open(file, mode, *arguments, **options)
         except (PermissionError, FileNotFoundError) as error:
@@ -148,7 +148,7 @@ class Workspace:
             raise ValueError(f"{path} has changed since it was sent; take a new path for each output")
         return sent
 
-    def _before_write(self, path: str) -> None:
+    def before_write(self, path: str) -> None:
         """A send takes the content of its moment, so set that aside if it is about to change."""
         path = self.resolve(path) if self._sent else "/"
         while path != "/":
@@ -198,7 +198,7 @@ class Workspace:
         """Leave nothing of one job for the next to find."""
         self.forget_copies()
         self._sent.clear()
-        os.chdir(self._workdir)
+        os.chdir(self.workdir)
         if _real_stat(self.temporary).st_mtime_ns:  # far cheaper than listing it
             has_written = bool(self._parents)
             self._spare_empty_parents()

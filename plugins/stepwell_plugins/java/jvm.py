@@ -61,11 +61,11 @@ class Jvm:
             "map_path": environment.workspace.mapped,
             "is_overdue": environment.is_overdue,
             "log": environment.log,
-            "create": self._create,
-            "invoke": lambda handle, method, arguments: getattr(self.bridge.target(handle), method)(*arguments),
+            "invoke": self._invoke,
         }
         self.script: Script | None = None  # the one that is running
         self._environment = environment
+        self._companions: dict[tuple[str, int], object] = {}
         settings = [
             each.options for element in environment.setup.elements for each in (element.script, *element.monitors)
         ]
@@ -103,11 +103,17 @@ class Jvm:
         deadline = self._environment.deadline
         return deadline - time.monotonic() if deadline else 1e9
 
-    def _create(self, class_name: str, step: int) -> int:
-        """The Python half of a Java `Companion`."""
-        return self.bridge.handle_for(
-            self._function(class_name)(self.script, self._environment, self.bridge.target(step))
-        )
+    def release(self) -> None:
+        """Java has returned, and the objects that it was given are no longer valid."""
+        self.bridge.release()
+        self._companions.clear()
+
+    def _invoke(self, class_name: str, step: int, method: str, arguments: list[Any]) -> Any:
+        """For a Java `Companion`."""
+        if (companion := self._companions.get((class_name, step))) is None:
+            made = self._function(class_name)(self.script, self._environment, self.bridge.target(step))
+            companion = self._companions[class_name, step] = made
+        return getattr(companion, method)(*arguments)
 
     def _function(self, name: str) -> Callable[..., Any]:
         if name not in self.functions:

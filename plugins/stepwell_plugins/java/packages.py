@@ -65,7 +65,7 @@ class JavaClasses:
         finally:
             if self._jvm:
                 self._jvm.host.leave()
-                self._jvm.bridge.release()
+                self._jvm.release()
 
 
 class JavaPackage:

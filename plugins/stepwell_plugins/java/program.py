@@ -37,7 +37,7 @@ class JavaProgram(Program):
                 self._jvm.seconds_left,
             )
         finally:
-            bridge.release()
+            self._jvm.release()
         return self._checked(result) != _NO
 
     def interrupt(self) -> None:

@@ -1,5 +1,5 @@
 // Builds the API's classes from their description. Every call goes to the Python object behind a handle.
-(function (description, clockIsShifted) {
+(function (proxiesFor, classNames, deepest, clockIsShifted) {
   "use strict";
   const callPython = globalThis.call_python;
   const HANDLE = Symbol("handle");
@@ -7,9 +7,14 @@
   const RealDate = Date;
   const globalEval = eval;
   const { isArray } = Array;
+  const { create, getPrototypeOf, keys, prototype: OBJECT } = Object;
+  const { Map, Set } = globalThis; // a dialect may give scripts others by these names
   const { stringify } = JSON;
+  const { apply } = Reflect;
   const classes = {};
-  const wrapped = new Map(); // so that === tells whether two are the same job
+  const routines = Object.create(null); // by their code
+  let wrapped = {}; // by handle, so that === tells whether two are the same job
+  let callsUnderWay = 0;
   let clockShift = 0;
   let pending;
 
@@ -37,14 +42,24 @@
     }
     if (type === "bigint") return { [BIGINT]: String(value) };
     if (type !== "object") throw new TypeError(`a ${type} is not a JSON value`);
-    if (depth > description.deepest) throw new TypeError(`the value is nested more than ${description.deepest} deep`);
-    if (HANDLE in value) throw new TypeError(`a ${value.constructor.name} is not a JSON value`);
-    if (value instanceof Error) return String(value);
+    if (depth > deepest) throw new TypeError(`the value is nested more than ${deepest} deep`);
+    const isList = isArray(value);
+    if (!isList && getPrototypeOf(value) !== OBJECT) {
+      if (HANDLE in value) throw new TypeError(`a ${value.constructor.name} is not a JSON value`);
+      if (value instanceof Error) return String(value);
+      if (value instanceof String || value instanceof Number || value instanceof Boolean) return plain(value.valueOf());
+      if (value instanceof Set) return plain([...value], depth);
+      if (value instanceof Map) value = Object.fromEntries(Array.from(value, ([key, item]) => [key, item ?? null]));
+    }
     if (typeof value.toJSON === "function") return plain(value.toJSON(), depth + 1);
-    if (value instanceof String || value instanceof Number || value instanceof Boolean) return plain(value.valueOf());
-    if (isArray(value) || value instanceof Set) return Array.from(value, (item) => plain(item, depth + 1));
-    const entries = value instanceof Map ? [...value] : Object.entries(value).filter((each) => each[1] !== undefined);
-    return Object.fromEntries(entries.map(([key, item]) => [key, plain(item, depth + 1)]));
+    const copy = isList ? [] : create(null);
+    const names = isList ? null : keys(value);
+    for (let i = 0, count = (names ?? value).length; i < count; i++) {
+      const key = isList ? i : names[i];
+      const item = value[key];
+      if (isList || item !== undefined) copy[key] = typeof item === "string" ? item : plain(item, depth + 1);
+    }
+    return copy;
   }
 
   function show(value) {
@@ -59,11 +74,11 @@
 
   function wrap(className, handle) {
     if (!handle) return null;
-    let object = wrapped.get(handle);
+    let object = wrapped[handle];
     if (!object) {
       object = Object.create(classes[className].prototype);
       object[HANDLE] = handle;
-      wrapped.set(handle, object);
+      wrapped[handle] = object;
     }
     return object;
   }
@@ -77,23 +92,31 @@
     return null;
   }
 
-  for (const name of description.classes) {
-    classes[name] = { [name]: class {} }[name];
-    classes[name].prototype.toString = () => `[object ${name}]`;
+  // Most scripts use two or three of the classes, and some dialects need a new context for each job.
+  for (const name of classNames) {
+    const get = () => Object.defineProperty(classes, name, { value: makeClass(name) })[name];
+    Object.defineProperty(classes, name, { get, configurable: true });
   }
-  description.members.forEach(([owner, name, result, property, objectAt], number) => {
-    const key = String(number);
+
+  function makeClass(owner) {
+    const made = { [owner]: class {} }[owner];
+    made.prototype.toString = () => `[object ${owner}]`;
+    for (const member of unwrap(callPython("members", owner))) addMember(owner, made.prototype, ...member);
+    return made;
+  }
+
+  function addMember(owner, prototype, key, name, result, property, objectAt) {
     const convert = importer(result);
     const exported = owner === "Logger" ? show : plain;
-    const prototype = classes[owner].prototype;
-    prototype[name] = function (...values) {
-      for (let i = 0; i < values.length; i++) {
-        const value = values[i];
+    prototype[name] = function () {
+      const request = [key, this[HANDLE]];
+      for (let i = 0; i < arguments.length; i++) {
+        const value = arguments[i];
         const type = typeof value;
-        if (type === "string" || (type === "number" && value - value === 0 && exported === plain)) continue;
-        values[i] = (objectAt.includes(i) && value?.[HANDLE]) || exported(value);
+        const isPlain = type === "string" || (type === "number" && value - value === 0 && exported === plain);
+        request[2 + i] = isPlain ? value : (objectAt.includes(i) && value?.[HANDLE]) || exported(value);
       }
-      const value = unwrap(callPython(key, this[HANDLE], ...values));
+      const value = unwrap(apply(callPython, null, request));
       return convert ? convert(value) : value;
     };
     // Or `job.priority = 3` would be accepted and do nothing, and `job.name` would be undefined.
@@ -107,7 +130,7 @@
         },
       });
     }
-  });
+  }
 
   const printer = (level) => (...values) => void unwrap(callPython("log", level, values.map(show).join(" ")));
   globalThis.console = {
@@ -131,30 +154,46 @@
 
   const verdict = (result) => (result === undefined || result === null ? null : Boolean(result));
 
+  const { receive, isProxy, sweep } = proxiesFor({ HANDLE, RealDate, callPython, unwrap, wrap });
+
+  // `Context.call`: the code of a function, and its arguments.
+  function answer(message) {
+    const routine = (routines[message[0]] ??= globalEval(message[0]));
+    if (!callsUnderWay++) wrapped = {};
+    try {
+      const values = [];
+      for (let i = 1; i < message.length; i++) values[i - 1] = receive(message[i]);
+      return apply(routine, undefined, values);
+    } finally {
+      callsUnderWay--;
+    }
+  }
+
   Object.defineProperty(globalThis, "__stepwell", {
     value: {
-      HANDLE,
-      RealDate,
       classes,
-      wrap,
-      request: (...values) => unwrap(callPython(...values)),
+      isProxy,
+      receive,
       show,
       python: (name, ...values) => unwrap(callPython(name, ...values.map((value) => plain(value)))),
       shiftClock: (seconds) => void (clockShift = seconds),
-      enter(entry, job, step, ok) {
-        wrapped.clear();
-        const both = [wrap("Job", job), wrap("Step", step)];
-        const result = job ? entry(both[0], both[1], ok) : entry(both[1]);
+      // What an entry point's result means. Python asks `settled` about one that is pending.
+      verdictOn(result, name) {
         if (result === undefined) return null;
-        if (/Generator$/.test(result?.[Symbol.toStringTag])) throw new TypeError(`${entry.name} is a generator, so it never runs`);
+        if (/Generator$/.test(result?.[Symbol.toStringTag])) throw new TypeError(`${name} is a generator, so it never runs`);
         if (!(result instanceof Promise)) return verdict(result);
         pending = "pending";
         result.then((value) => void (pending = verdict(value)));
         return "pending";
       },
       settled: () => pending,
+      answer(message) {
+        const result = answer(message);
+        sweep();
+        return result;
+      },
       serve() {
-        for (let result, code; (code = unwrap(callPython("next_call", result))) !== null; ) result = globalEval(code);
+        for (let result, message; (message = unwrap(callPython("next_call", result))); ) result = this.answer(message);
       },
     },
   });

@@ -1,8 +1,9 @@
 """A QuickJS context with the API in it and nothing else of the host: no `process`, no `require`."""
 
+import ctypes
 import re
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -24,6 +25,12 @@ _OWN_LINES = 5000
 ASYNCHRONOUS = re.compile(r"\b(async|Promise|queueMicrotask|import|fromAsync)\b")
 _FRAME = re.compile(r"^ +at .*<(?:dukpy|input)>:(\d+)", re.MULTILINE)
 _NODE_GLOBAL = re.compile(r"ReferenceError: (fetch|process|Buffer|Intl|setTimeout|setInterval) is not defined")
+_open_capsule = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+_set_memory_limit = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_size_t)(
+    ("JS_SetMemoryLimit", ctypes.PyDLL(_dukpy.__file__))
+)
 
 
 class Context:
@@ -32,19 +39,23 @@ class Context:
     def __init__(self, environment: Environment, name: str) -> None:
         self.bridge = Bridge()
         self._standby = Standby(lambda: self._run("__stepwell.serve()"))
-        self.functions: dict[str, Callable[..., Any]] = {
+        self._proxies = Proxies(self.bridge)
+        self.functions: dict[str, Callable[..., Any]] = {  # for `__stepwell.python(name, ...)`
             "log": environment.log,
+            "members": _members_of,
             "next_call": self._standby.next_call,
-        }  # for `__stepwell.python(name, ...)`
+            **self._proxies.functions,
+        }
         self._environment = environment
         self._name = name
-        self._ctx = _dukpy.create_context()
+        self._ctx = _create_engine(environment.setup.memory * 3 // 4)  # Python needs the rest
         self._sources: list[Source] = []
         self._starts = [_OWN_LINES + 1]
         self._clock_shift = 0.0
-        self._proxies: Proxies | None = None
         self.uses_promises = False  # dukpy settles them only when an evaluation ends
-        self.evaluate(f"{_binding()}, {str(bool(environment.clock_shift)).lower()})")
+        settings = [each.__name__ for each in CLASSES], MAX_VALUE_DEPTH, bool(environment.clock_shift)
+        binding, proxies = (own_code(__package__, name) for name in ("binding.js", "proxies.js"))
+        self.evaluate(f"void {binding}({proxies}, ...{values.encode(settings).decode()})")
 
     def load(self, source: Source) -> None:
         """Run a user's source as a global script."""
@@ -62,36 +73,45 @@ class Context:
     def release(self) -> None:
         """Let go of every Python object now, not when the engine gets round to it. Their proxies stop working."""
         self.bridge.release()
-        if self._proxies:
-            self._proxies.release()
+        self._proxies.release()
 
-    def expose(self, name: str, value: object) -> None:
-        """Make a Python class, object or function a global. Scripts use its public attributes, live."""
-        self.evaluate(f"globalThis[{values.encode(name).decode()}] = {self.expression_for(value)}; undefined")
+    def expose(self, objects: Mapping[str, object]) -> None:
+        """Make Python classes, objects or functions globals. Scripts use their public attributes, live."""
+        self.call("(objects) => void Object.assign(globalThis, objects)", dict(objects))
 
-    def expression_for(self, value: object) -> str:
-        """JavaScript that yields this Python value. It must be evaluated, and before the next is asked for."""
-        if self._proxies is None:
-            self._proxies = Proxies(self.bridge)
-            self.functions["proxy"] = self._proxies.serve
-            self.evaluate(f"Object.assign(__stepwell, {_own_code('proxies.js')}(__stepwell)); undefined")
-        return f"__stepwell.receive({values.encode(self._proxies.send(value)).decode()})"
+    def install(self, function: str, *arguments: object) -> None:
+        """Call a dialect's function that sets the context up."""
+        sent = values.encode(self._proxies.send(arguments)).decode()
+        self.evaluate(f"void {function}(...__stepwell.receive({sent}))")
 
-    def call(self, expression: str) -> Any:
-        """As `evaluate`, for an expression that runs at every step. It is much quicker."""
-        is_quick = not (self.uses_promises or self._standby.is_serving)
-        return self._guarded(self._standby.call if is_quick else self._run, expression)
+    def call(self, function: str, *arguments: object) -> Any:
+        """Call a function, given as code of our own, with any Python values. The code is compiled only once."""
+        message = [function, *map(self._proxies.send, arguments)]
+        if self.uses_promises or self._standby.is_serving:
+            return self.evaluate(f"__stepwell.answer({values.encode(message).decode()})")
+        return self._guarded(self._standby.call, message)
+
+    def enter(self, entry: str, function: str, *arguments: object) -> Any:
+        """As `call`, for a function that returns `__stepwell.verdictOn` a script's entry point, which may be async."""
+        result = self.call(function, *arguments)
+        if result == "pending" and (result := self.evaluate("__stepwell.settled()")) == "pending":
+            raise ScriptError(f"{self._name}: {entry} awaits something that never happens")
+        return result
 
     def evaluate(self, code: str) -> Any:
         """Run code of our own, and return its JSON value. Raise ScriptError with the user's line."""
         return self._guarded(self._run, code)
 
-    def _guarded(self, run: Callable[[str], Any], code: str) -> Any:
+    def close(self) -> None:
+        """End the loop that waits for calls, which keeps the context alive."""
+        self._standby.end()
+
+    def _guarded(self, run: Callable[[Any], Any], request: object) -> Any:
         try:
             if self._clock_shift != self._environment.clock_shift and self._sources:
                 self._clock_shift = self._environment.clock_shift
-                run(f"__stepwell.shiftClock({self._clock_shift})")
-            return run(code)
+                self.call("__stepwell.shiftClock", self._clock_shift)
+            return run(request)
         except _dukpy.JSRuntimeError as error:
             raise ScriptError(self._explain(str(error))) from None
 
@@ -112,8 +132,7 @@ class Context:
                 return f"{source.name}:{line - self._starts[index] + source.first_line}: {cause}"
         return f"{self._name}: {cause}"
 
-    def _check_exported_function_exists(self, name: bytes) -> bool:
-        return True
+    _check_exported_function_exists = bool  # yes, for any name
 
     def _call_python(self, name: bytes, arguments: bytes) -> bytes:
         try:
@@ -126,23 +145,30 @@ class Context:
             return values.encode(values.as_text(str(error)))
 
 
-@cache
-def _own_code(name: str) -> str:
-    return files(__package__).joinpath(name).read_text()
+def _create_engine(memory: int) -> object:
+    """dukpy stops at 128 MiB and has no setting for it. QuickJS has, and its runtime comes first in dukpy's struct."""
+    capsule = _dukpy.create_context()
+    _set_memory_limit(_open_capsule(capsule, b"DUKPY_CONTEXT_CAPSULE")[0], memory)
+    return capsule
 
 
 @cache
-def _binding() -> str:
-    """The binding's source, up to its last argument."""
-    described = [
+def own_code(package: str | None, name: str) -> str:
+    """A JavaScript file of a plugin."""
+    return files(package or "").joinpath(name).read_text()
+
+
+@cache
+def _members_of(class_name: str) -> list[tuple[object, ...]]:
+    """As the binding's `addMember` takes them."""
+    return [
         (
-            member.owner.__name__,
+            str(number),
             member.name,
             (member.result.base.__name__, member.result.item and member.result.item.base.__name__),
             camel_case(member.python_name) if member.kind == "getter" else None,
             [position for position, each in enumerate(member.parameters) if each.shape.base in CLASSES],
         )
-        for member in members()
+        for number, member in enumerate(members())
+        if member.owner.__name__ == class_name
     ]
-    description = {"classes": [each.__name__ for each in CLASSES], "members": described, "deepest": MAX_VALUE_DEPTH}
-    return f"{_own_code('binding.js')}({values.encode(description).decode()}"

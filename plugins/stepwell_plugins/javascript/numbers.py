@@ -13,7 +13,8 @@ _has_long_number = re.compile(rb"\d{16}").search
 def encode_reply(result: Any) -> bytes:
     """A second item tells the binding to look for tags."""
     reply = values.encode([result])
-    return values.encode([_tagged(result), True]) if _has_long_number(reply) else reply
+    is_exact = type(result) is str or len(reply) < 16 or not _has_long_number(reply)
+    return reply if is_exact else values.encode([_tagged(result), True])
 
 
 def decode(arguments: bytes) -> Any:

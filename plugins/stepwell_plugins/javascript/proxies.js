@@ -1,27 +1,51 @@
-// The JavaScript side of `Context.expose`. See proxies.py for how values cross.
+// The JavaScript side of proxies.py, which says how values cross.
+// QuickJS hashes a Map's numbers and objects so badly that it is slow when large, so handles are properties.
 (function (binding) {
   "use strict";
-  const { HANDLE, RealDate, wrap, request } = binding;
-  const handles = new WeakMap();
-  const proxies = new Map();
+  const { HANDLE, RealDate, callPython, unwrap, wrap } = binding;
+  const { Map, Proxy, Set, WeakRef } = globalThis;
+  const { isArray } = Array;
+  const { apply } = Reflect;
+  const PROXIED = Symbol("proxied");
+  const MOST_YOUNG = 1000;
+  const CREDIT_OF_A_SWEEP = 2;
   const kinds = [];
-  const unused = new FinalizationRegistry((handle) => {
-    if (proxies.has(handle) && !proxies.get(handle).deref()) {
-      proxies.delete(handle);
-      request("proxy", "forget", handle, "", []);
+  const proxies = Object.create(null); // weak references, by handle
+  let young = []; // handles that no sweep has seen
+  let old = [];
+  let credit = 0; // pays for a look at the old ones, so that keeping many does not slow each call
+
+  // Lets Python drop the objects whose proxies are gone. Most go as soon as they have been used.
+  function sweep() {
+    if (!young.length) return;
+    let seen = young;
+    young = [];
+    credit += CREDIT_OF_A_SWEEP + seen.length;
+    if (credit >= old.length) {
+      seen = old.concat(seen);
+      old = [];
+      credit = 0;
     }
-  });
+    const gone = [];
+    for (let i = 0; i < seen.length; i++) {
+      const handle = seen[i];
+      if (proxies[handle]?.deref()) old.push(handle);
+      else if (delete proxies[handle]) gone.push(handle);
+    }
+    if (gone.length) callPython("forget", gone);
+  }
 
   function send(value, depth = 0) {
     const type = typeof value;
     if (type === "string" || type === "boolean") return value;
     if (value === null || value === undefined) return null;
-    if (type === "number") return Number.isFinite(value) ? value : ["number", String(value)];
-    if (handles.has(value)) return ["proxy", handles.get(value)];
+    if (type === "number") return value - value === 0 ? value : ["number", String(value)];
+    const handle = value[PROXIED];
+    if (handle) return ["proxy", handle];
     if (type !== "object") throw new TypeError(`a ${type} cannot be passed here`);
     if (depth > 100) throw new TypeError("the value is nested too deeply");
     if (HANDLE in value) return ["api", value[HANDLE]];
-    if (Array.isArray(value)) return ["list", Array.from(value, (item) => send(item, depth + 1))];
+    if (isArray(value)) return ["list", Array.from(value, (item) => send(item, depth + 1))];
     if (value instanceof RealDate) return ["date", value.getTime()];
     if (value instanceof Error || value instanceof RegExp) return String(value);
     if (value instanceof String || value instanceof Number || value instanceof Boolean) return send(value.valueOf());
@@ -34,7 +58,7 @@
     if (typeof value !== "object" || value === null) return value;
     const content = value[1];
     switch (value[0]) {
-      case "proxy": return proxies.get(content)?.deref() ?? makeProxy(content, value[2], value[3], value[4]);
+      case "proxy": return proxies[content]?.deref() ?? makeProxy(content, value[2]);
       case "api": return wrap(value[2], content);
       case "list": return content.map(receive);
       case "map": return Object.fromEntries(content.map(([key, item]) => [key, receive(item)]));
@@ -43,56 +67,66 @@
     }
   }
 
-  function ask(operation, handle, name = "", values = []) {
-    let count = values.length;
+  function ask(operation, handle, name = "", values) {
+    if (young.length > MOST_YOUNG) sweep();
+    const request = [operation, handle, name];
+    let count = values ? values.length : 0;
     while (count && values[count - 1] === undefined) count--; // so that Python's defaults apply
-    const sent = [];
-    for (let i = 0; i < count; i++) sent.push(send(values[i]));
-    return receive(request("proxy", operation, handle, name, sent));
+    for (let i = 0; i < count; i++) request[3 + i] = typeof values[i] === "string" ? values[i] : send(values[i]);
+    return receive(unwrap(apply(callPython, null, request)));
   }
 
   // Python cannot call a function of the script's. For a map the order is Java's: the key, then the value.
-  function forEach(handle, action) {
-    if (ask("get", handle, "entrySet") === undefined) return ask("items", handle).forEach((item) => action(item));
-    for (const entry of ask("call", handle, "entrySet")) action(entry.getKey(), entry.getValue());
+  function forEach(object, action) {
+    if (!object.entrySet) return [...object].forEach((item) => action(item));
+    for (const entry of object.entrySet()) action(entry.getKey(), entry.getValue());
   }
 
-  function special(handle, name) {
-    if (name === "toString" || name === "toJSON" || name === "valueOf") return () => ask("text", handle);
-    if (name === "forEach") return (action) => forEach(handle, action);
-    if (name === Symbol.iterator) return () => ask("items", handle)[Symbol.iterator]();
-    if (name === Symbol.hasInstance) return (value) => handles.has(value) && ask("isinstance", handle, "", [value]);
+  function special(object, name) {
+    if (name === "toString" || name === "toJSON" || name === "valueOf") return () => ask("text", object[PROXIED]);
+    if (name === "forEach") return (action) => forEach(object, action);
+    if (name === Symbol.iterator) return () => ask("items", object[PROXIED])[Symbol.iterator]();
+    if (name === Symbol.hasInstance) return (value) => isProxy(value) && ask("isinstance", object[PROXIED], "", [value]);
   }
 
-  // The traps are shared. A proxy's target holds its handle, and its methods as they are asked for.
+  // The traps are shared. A function that one hands out refers to the proxy, which keeps the Python object.
   const traps = {
-    get(target, name) {
-      const { handle, methods, bound } = target;
-      if (typeof name === "symbol") return special(handle, name);
-      if (methods.has(name)) return (bound[name] ??= (...values) => ask("call", target.keep(), name, values));
-      const value = ask("get", handle, name);
-      return value === undefined ? special(handle, name) : value;
+    get(target, name, object) {
+      if (typeof name === "symbol") return name === PROXIED ? target.handle : special(object, name);
+      if (target.methods[name]) return function () { return ask("call", object && target.handle, name, arguments); };
+      const value = ask("get", target.handle, name);
+      return value === undefined ? special(object, name) : value;
     },
     set: (target, name, value) => (ask("set", target.handle, name, [value ?? null]), true),
     has: (target, name) => typeof name === "string" && ask("get", target.handle, name) !== undefined,
     ownKeys: (target) => ask("keys", target.handle),
     getOwnPropertyDescriptor: (target, name) =>
-      traps.has(target, name) ? { value: traps.get(target, name), enumerable: true, configurable: true, writable: true } : undefined,
+      traps.has(target, name)
+        ? { value: proxies[target.handle].deref()[name], enumerable: true, configurable: true, writable: true }
+        : undefined,
     apply: (target, _, values) => ask("call", target.handle, "", values),
     construct: (target, values) => ask("call", target.handle, "", values),
   };
 
-  function makeProxy(handle, kind, callable, methods) {
-    kinds[kind] ??= { callable, methods: new Set(methods) };
-    const target = kinds[kind].callable ? function () {}.bind() : {};
+  function describe(kind) {
+    const names = unwrap(callPython("methods", kind));
+    const methods = Object.create(null);
+    for (const name of names ?? []) methods[name] = true;
+    return { isFunction: !names, methods };
+  }
+
+  function makeProxy(handle, kind) {
+    const { isFunction, methods } = (kinds[kind] ??= describe(kind));
+    const target = isFunction ? function () {}.bind() : {};
+    target.handle = handle;
+    target.methods = methods;
     const proxy = new Proxy(target, traps);
-    // A method that outlives its proxy's last use must keep the Python object, so it refers to the proxy.
-    Object.assign(target, { handle, methods: kinds[kind].methods, bound: Object.create(null), keep: () => proxy && handle });
-    handles.set(proxy, handle);
-    proxies.set(handle, new WeakRef(proxy));
-    unused.register(proxy, handle);
+    proxies[handle] = new WeakRef(proxy);
+    young.push(handle);
     return proxy;
   }
 
-  return { receive, isProxy: (value) => handles.has(value) };
+  const isProxy = (value) => Boolean(value?.[PROXIED]);
+
+  return { receive, isProxy, sweep };
 })

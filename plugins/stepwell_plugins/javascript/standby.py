@@ -26,8 +26,8 @@ class Standby:
         """Whether we are within one of its calls."""
         return self._loop is not None and self not in _waiting
 
-    def call(self, code: str) -> Any:
-        """What the code raises ends the loop, and is raised here."""
+    def call(self, message: object) -> Any:
+        """What the call raises ends the loop, and is raised here."""
         if not self._calls_left:
             self.end()
             if len(_waiting) >= _MOST_WAITING:
@@ -35,10 +35,10 @@ class Standby:
             self._loop, self._calls_left = greenlet(self._run_loop), _CALLS_PER_LOOP
             self._switch()
         self._calls_left -= 1
-        return self._switch(code)
+        return self._switch(message)
 
     def next_call(self, result: object = None) -> Any:
-        """For the loop: hand over the last result, and wait for more code."""
+        """For the loop: hand over the last result, and wait for the next message."""
         return self._loop.parent.switch(result)
 
     def end(self) -> None:

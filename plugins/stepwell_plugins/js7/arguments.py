@@ -3,7 +3,6 @@
 import base64
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -27,7 +26,7 @@ _REFERENCE = re.compile(r"%\{([^{}]+)\}")
 _MOST_REFERENCES_IN_A_ROW = 50
 
 
-class Source(NamedTuple):
+class Source(Struct, gc=False):
     type: str
     values: Mapping[str, Json]
     detail: str | None = None  # a workflow position, or a job resource's name
@@ -56,6 +55,7 @@ class Resolution(Struct):
     errors: list[str] = []
 
 
+_UNDECLARED = Declaration("")
 COMMON = (
     Declaration("log_level", Kind("FLAT", "ENUM", ("INFO", "DEBUG", "TRACE", "WARN", "ERROR")), default="INFO"),
     Declaration("mock_level", Kind("FLAT", "ENUM", ("OFF", "INFO", "ERROR")), default="OFF"),
@@ -67,9 +67,8 @@ CREDENTIAL_STORE = (
 )
 
 
-def ranked(sources: Iterable[Source], order: Sequence[str] = _FOR_DECLARED) -> list[Source]:
-    counting = [each for each in sources if each.values and each.type in order]
-    return sorted(counting, key=lambda source: order.index(source.type))
+def ranked(sources: Sequence[Source], order: Sequence[str] = _FOR_DECLARED) -> list[Source]:
+    return [source for source_type in order for source in sources if source.type == source_type]
 
 
 def look_up(sources: Iterable[Source], names: Sequence[str]) -> Argument:
@@ -98,48 +97,48 @@ class Resolver:
         self._path = path
         self._declarations = declarations
         self._hide = hide
+        self._found: dict[str, Argument] = {}  # by each name and alias, as the sources have them
+        self._declared, self._undeclared = [], []
         by_rank = ranked(sources)
-        self._declared = [_find(by_rank, each) for each in declarations]
-        taken = {name for each in declarations for name in (each.name, *each.aliases)}
-        self._undeclared: dict[str, Argument] = {}
+        for declaration in declarations:
+            self._declared.append(found := _find(by_rank, declaration))
+            for name in (declaration.name, *declaration.aliases):
+                self._found[name] = Argument(name, declaration.default) if found.value is None else found
+            if declaration.masked:
+                self._hide_all(self._found[declaration.name].value)
         for source in ranked(sources, _FOR_UNDECLARED):
             for name in source.values:
-                if name not in taken and name not in self._undeclared and source.values[name] is not None:
-                    self._undeclared[name] = Argument(name, source.values[name], source.type, source.detail)
-        self._raw = {name: each.value for name, each in self._undeclared.items()}
-        for declaration, found in zip(declarations, self._declared, strict=True):
-            value = declaration.default if found.value is None else found.value
-            self._raw |= dict.fromkeys((declaration.name, *declaration.aliases), value)
-            if declaration.masked:
-                self._hide_all(value)
+                if name not in self._found and (value := source.values[name]) is not None:
+                    self._found[name] = found = Argument(name, value, source.type, source.detail)
+                    self._undeclared.append(found)
         self._texts: dict[str, str] = {}
 
     def resolve(self) -> Resolution:
-        result = Resolution(self._declared, list(self._undeclared.values()))
+        result = Resolution()
         for declaration, argument in zip(self._declarations, self._declared, strict=True):
-            if argument.value is None:
-                result.missing += [argument.name] * (declaration.required and declaration.default is None)
-            else:
-                self._finish(argument, declaration, result.errors)
-        for argument in result.undeclared:
-            self._finish(argument, Declaration(argument.name), result.errors)
+            if argument.value is not None:
+                argument = self._finished(argument, declaration, result.errors)
+            elif declaration.required and declaration.default is None:
+                result.missing.append(argument.name)
+            result.declared.append(argument)
+        for argument in self._undeclared:
+            result.undeclared.append(self._finished(argument, _UNDECLARED, result.errors))
         return result
 
-    def _finish(self, argument: Argument, declaration: Declaration, errors: list[str]) -> None:
-        value, argument.value = argument.value, None
+    def _finished(self, found: Argument, declaration: Declaration, errors: list[str]) -> Argument:
+        argument = Argument(found.name, None, found.source, found.detail)
         try:
-            value = self.expand(value, (argument.name,))
+            value = self.expand(found.value, (found.name,))
         except ValueError as error:
-            errors.append(f"argument '{argument.name}': {error}")
-            return
-        if declaration.masked:
-            self._hide_all(value)
+            errors.append(f"argument '{found.name}': {error}")
+            return argument
         try:
             argument.value = convert(value, declaration.kind)
         except ValueError:
-            errors.append(unconvertible(argument.name, value, declaration.kind, declaration.masked))
+            errors.append(unconvertible(found.name, value, declaration.kind, declaration.masked))
         if declaration.masked:
-            self._hide_all(argument.value)  # converting may have changed its spelling
+            self._hide_all([value, argument.value])  # converting may have changed its spelling
+        return argument
 
     def expand(self, value: Json, chain: tuple[str, ...]) -> Json:
         """Decode `base64:` and fill in `%{name}`. `chain` holds the arguments that wait for this one."""
@@ -156,6 +155,8 @@ class Resolver:
                 value = base64.b64decode(value[7:] + "=" * (-len(value[7:]) % 4), validate=True).decode()
             except ValueError:
                 raise ValueError("what follows base64: is not UTF-8 text in Base64") from None
+        if "%{" not in value:
+            return value
         pieces = _REFERENCE.split(value)
         pieces[1::2] = [self._referred(name, chain) for name in pieces[1::2]]
         if sum(map(len, pieces)) > MAX_VARIABLES_BYTES:
@@ -165,10 +166,10 @@ class Resolver:
     def _referred(self, name: str, chain: tuple[str, ...]) -> str:
         if name in chain or len(chain) > _MOST_REFERENCES_IN_A_ROW:
             raise ValueError(f"its references go round in a circle: {' -> '.join((*chain, name))}")
-        if name not in self._raw:
+        if name not in self._found:
             raise ValueError(f"it refers to %{{{name}}}, and there is no such argument")
         if name not in self._texts:
-            self._texts[name] = text_of(self.expand(self._raw[name], (*chain, name)))
+            self._texts[name] = text_of(self.expand(self._found[name].value, (*chain, name)))
         return self._texts[name]
 
     def _hide_all(self, value: Json) -> None:
@@ -181,7 +182,7 @@ class Resolver:
 
 def _find(sources: Sequence[Source], declaration: Declaration) -> Argument:
     found = look_up(sources, (declaration.name, *declaration.aliases))
+    if found.value != "":
+        return found
     holds_text = declaration.kind.shape == "FLAT" and declaration.kind.flat in ("STRING", "OBJECT")
-    if found.value == "" and not (holds_text and found.source in _KEEP_EMPTY_TEXT):
-        return Argument(declaration.name)
-    return found
+    return found if holds_text and found.source in _KEEP_EMPTY_TEXT else Argument(declaration.name)

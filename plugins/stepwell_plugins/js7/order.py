@@ -4,14 +4,14 @@ A job has one set of variables, in which the newest value wins. JS7 also tells a
 step has returned, and ranks them in three ways. A note on the job keeps what that takes.
 """
 
+from collections.abc import Mapping
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
 
 from stepwell import values
+from stepwell.api import backstage
 from stepwell.api.job import Job
-from stepwell.protocol import Ticket
 from stepwell.values import Json
 from stepwell_plugins.js7.definition import Site
 
@@ -52,18 +52,18 @@ class Memory(Struct, omit_defaults=True):
 class Order:
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.memory = memory = msgspec.convert(job.get_note(_NOTE, {}), Memory)
+        self.memory = memory = backstage.read_note(job, _NOTE, Memory)
         self.id = memory.id or str(job.id)
-        variables = job.variables
-        self._accept_changes(variables)
-        returned = self.returned()
-        self._own = {name: value for name, value in variables.items() if name not in returned} | memory.shadowed
-        self.prepared = {name: self._own[name] for name in memory.prepared if name in self._own}
-        self.arguments = {name: value for name, value in self._own.items() if name not in self.prepared}
+        self._own = dict(variables := backstage.variables_of(job))
+        if memory.outcomes:
+            self._set_returned_apart(variables)
+        self._own |= memory.shadowed
+        self.arguments = self._own.copy()
+        self.prepared = {name: self.arguments.pop(name) for name in memory.prepared if name in self.arguments}
         if FILE not in self._own and (path := job.path):
             self.arguments[FILE] = path
 
-    def _accept_changes(self, variables: dict[str, Json]) -> None:
+    def _set_returned_apart(self, variables: Mapping[str, Json]) -> None:
         """What a script of another kind has done to a returned variable since counts as its outcome."""
         changed = {}
         for name, value in self.returned().items():
@@ -71,45 +71,41 @@ class Order:
                 self.memory.shadowed.pop(name, None)
                 for outcome in self.memory.outcomes:
                     outcome.variables.pop(name, None)
-            elif values.encode(variables[name]) != values.encode(value):
+            elif values.encode(self._own.pop(name)) != values.encode(value):
                 changed[name] = variables[name]
         if changed:
             self._append(Outcome("Succeeded", "", "", "", changed))
 
-    def returned(self, kind: Kind | None = None) -> dict[str, Json]:
+    def returned(self) -> dict[str, Json]:
         """The newest value of each name."""
-        return {name: value for name, (value, _) in self.returned_where(kind).items()}
+        newest: dict[str, Json] = {}
+        for outcome in self.memory.outcomes:
+            newest |= outcome.variables
+        return newest
 
-    def returned_where(self, kind: Kind | None) -> dict[str, tuple[Json, str]]:
-        outcomes = (each for each in self.memory.outcomes if kind in (None, each.kind))
+    def returned_where(self, kind: Kind) -> dict[str, tuple[Json, str]]:
+        outcomes = (each for each in self.memory.outcomes if each.kind == kind)
         return {name: (value, each.position) for each in outcomes for name, value in each.variables.items()}
 
     def record(self, kind: Kind, site: Site, variables: dict[str, Json]) -> None:
+        stored, returned = backstage.variables_of(self.job), {}
         for name, value in variables.items():
             self.job.set(name, value)
+            returned[name] = stored[name]
             if name in self._own:
                 self.memory.shadowed[name] = self._own[name]
-        variables = {name: self.job.get(name) for name in variables}
-        self._append(Outcome(kind, site.position, site.label, site.job.name if site.job else "", variables))
+        self._append(Outcome(kind, site.position, site.label, site.job.name if site.job else "", returned))
         self.save()
-        self._add_to_sends(variables)
+        backstage.amend_sends(self.job, returned, _NOTE)  # an outcome belongs to the files sent before it too
 
     def _append(self, new: Outcome) -> None:
         """What the new outcome hides for good is dropped, so that a loop does not make the note grow."""
         outcomes = self.memory.outcomes
-        for old in [each for each in outcomes if (each.kind, each.position) == (new.kind, new.position)]:
+        for old in [each for each in outcomes if each.position == new.position and each.kind == new.kind]:
             old.variables = {name: value for name, value in old.variables.items() if name not in new.variables}
             if not old.variables:
                 outcomes[:] = [each for each in outcomes if each is not old]
         outcomes.append(new)
 
-    def _add_to_sends(self, variables: dict[str, Json]) -> None:
-        """An outcome is handed over at the end of its step, and belongs to the files sent before that too."""
-        job = self.job
-        for position, send in enumerate(job._sends):
-            packed = values.pack(values.decode_object(send.ticket.variables) | variables)
-            notes = values.pack(values.decode_object(send.ticket.notes) | {_NOTE: job.get_note(_NOTE)})
-            job._sends[position] = send._replace(ticket=Ticket(packed, notes, send.ticket.priority))
-
     def save(self) -> None:
-        self.job.set_note(_NOTE, msgspec.to_builtins(self.memory))
+        backstage.write_note(self.job, _NOTE, self.memory)

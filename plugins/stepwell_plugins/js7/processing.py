@@ -1,10 +1,11 @@
 """One order at one job: the part of a JS7 step that is the same for every kind of job."""
 
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, cached_property
 from typing import Any
 
+from stepwell.api import backstage
 from stepwell.api.step import Step
 from stepwell.protocol import Level, Script
 from stepwell.values import Json
@@ -18,6 +19,7 @@ from stepwell_plugins.js7.scope import Evaluated, OrderScope
 
 FAILED_RETURN_CODE = 99
 _LONGEST_DISPLAY = 1000
+_OUTCOME_SOURCES = {"Succeeded": "LAST_SUCCEEDED_OUTCOME", "Failed": "LAST_FAILED_OUTCOME"}
 
 
 class Processing:
@@ -28,37 +30,55 @@ class Processing:
         self.environment = environment
         in_workflow = site_of(script)
         self.is_in_workflow = in_workflow is not None
-        self.site = in_workflow or Site(step.flow, "", step.element, step.element, job=JobDefinition(step.element))
+        self.site = in_workflow or _site_alone(step.flow, step.element)
         assert self.site.job
         self.job = self.site.job
-        own = OrderScope(self.site, step, self.order)
-        self.defaults = Evaluated(self.job.node_arguments, own), Evaluated(self.job.default_arguments, own)
-        self.scope = OrderScope(self.site, step, self.order, *self.defaults)
+        self._sources: list[Source] | None = None
 
     @cached_property
+    def defaults(self) -> tuple[Evaluated, Evaluated]:
+        own = OrderScope(self.site, self.step, self.order)
+        return Evaluated(self.job.node_arguments, own), Evaluated(self.job.default_arguments, own)
+
+    @cached_property
+    def scope(self) -> OrderScope:
+        return OrderScope(self.site, self.step, self.order, *self.defaults)
+
+    @property
     def sources(self) -> list[Source]:
-        """Sources of the same type are listed by rank. Outside a workflow, `args` are the job's arguments."""
-        order, job, given = self.order, self.job, {} if self.is_in_workflow else self.step.arguments
-        types = {"Succeeded": "LAST_SUCCEEDED_OUTCOME", "Failed": "LAST_FAILED_OUTCOME"}
-        outcomes = (each for each in reversed(order.memory.outcomes) if each.kind in types)
-        return [
-            *(Source(types[each.kind], each.variables, each.position) for each in outcomes),
-            Source("ORDER", order.arguments),
-            Source("ORDER_PREPARATION", order.prepared),
-            *(Source("JOB_NODE", each) for each in self.defaults),
-            Source("JOB", given or Evaluated(job.arguments, self.scope)),
-            Source("JOB_ARGUMENT", given or Evaluated(job.job_arguments, self.scope.bare)),
-            Source("JOB_RESOURCE", self.environment.setup.secrets, "secrets"),
-            *(Source("JOB_RESOURCE", self.scope.resource(name), name) for name in job.resources),
-        ]
+        """Those that have values. Sources of the same type are listed by rank."""
+        if self._sources is None:
+            self._sources = [each for each in self._all_sources() if each.values]
+        return self._sources
+
+    def _all_sources(self) -> Iterator[Source]:
+        order, job = self.order, self.job
+        for outcome in reversed(order.memory.outcomes):
+            if outcome.kind in _OUTCOME_SOURCES:
+                yield Source(_OUTCOME_SOURCES[outcome.kind], outcome.variables, outcome.position)
+        yield Source("ORDER", order.arguments)
+        yield Source("ORDER_PREPARATION", order.prepared)
+        yield Source("JOB_RESOURCE", self.environment.setup.secrets, "secrets")
+        if self.is_in_workflow:
+            yield from (Source("JOB_NODE", each) for each in self.defaults)
+            yield Source("JOB", Evaluated(job.arguments, self.scope))
+            yield Source("JOB_ARGUMENT", Evaluated(job.job_arguments, self.scope.bare))
+            yield from (Source("JOB_RESOURCE", self.scope.resource(name), name) for name in job.resources)
+        elif given := self.step.arguments:
+            yield Source("JOB", given)
+            yield Source("JOB_ARGUMENT", given)
 
     def resolver(
         self, declarations: Sequence[Declaration], given: Mapping[str, Json], only: str | None = None
     ) -> Resolver:
         """What is `given` outranks every source. `only` names the one type of source that counts."""
-        sources = [Source("EXECUTE_JOB", given), *(each for each in self.sources if only in (None, each.type))]
-        hide = partial(self.environment.hide, for_step=True)
-        return Resolver(sources, declarations, hide, self.order.job.path or "")
+        sources = [each for each in self.sources if each.type == only] if only else self.sources
+        if given:
+            sources = [Source("EXECUTE_JOB", given), *sources]
+        return Resolver(sources, declarations, self._hide, self.order.job.path)
+
+    def _hide(self, text: str) -> None:
+        self.environment.hide(text, for_step=True)
 
     def resolve(self, declarations: Sequence[Declaration], given: Mapping[str, Json]) -> Resolution:
         """Find each argument's value, and list them in the log."""
@@ -68,7 +88,7 @@ class Processing:
             for declaration, each in zip(declarations, found.declared, strict=True)
             if each.value is not None
         ]
-        listed += (f"{each.name}=<hidden>({each.source})" for each in found.undeclared)
+        listed += [f"{each.name}=<hidden>({each.source})" for each in found.undeclared]
         if listed:
             self.step.logger.info(f"Job Parameterization: {', '.join(listed)}")
         return found
@@ -116,7 +136,7 @@ class Processing:
     ) -> None:
         """Hand over the outcome. What the job has thrown, the caller throws on. `stderr` is that stream's level."""
         outcome, memory = self.step.outcome, self.order.memory
-        if failure is None and self.job.fails_on_stderr and stderr in self.step.logger._levels:
+        if failure is None and self.job.fails_on_stderr and backstage.has_logged(self.step.logger, stderr):
             failure = f"job '{self.job.name}' wrote to stderr, and has failOnErrWritten"
         if failure is not None and not threw:
             outcome.set_failed(failure)
@@ -125,6 +145,12 @@ class Processing:
         memory.runs[self.job.name] = memory.runs.get(self.job.name, 0) + 1
         returned = {name: "" if value is None else value for name, value in variables.items()}
         self.order.record("Failed" if failed else "Succeeded", self.site, returned | {RETURN_CODE: outcome.return_code})
+
+
+@cache
+def _site_alone(flow: str, element: str) -> Site:
+    """Outside a workflow, the element is the job."""
+    return Site(flow, "", element, element, job=JobDefinition(element))
 
 
 def displayed(value: Json) -> str:

@@ -58,7 +58,6 @@
         if (afresh) start();
         return Boolean(globalThis[name](s, ...values));
       }),
-    arrive: (afresh, handle) => __stepwell.enter((job) => __switch.enter(afresh, "jobArrived", job), handle),
     expression(program, job) {
       const result = evaluate(s, job, translate(program));
       return Array.isArray(result) ? result.map(asText) : asText(result);

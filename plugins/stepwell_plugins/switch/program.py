@@ -1,21 +1,20 @@
 """Runs a legacy script in the worker: its globals, its entry points and its execution mode."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
-from importlib.resources import files
 from types import SimpleNamespace
 from typing import NamedTuple, NoReturn
 
 import msgspec
 
 from stepwell import Job, Step
+from stepwell.api import backstage
 from stepwell.api.connection import Connection
 from stepwell.errors import ScriptError
 from stepwell.metadata.prefixes import PrefixMap
 from stepwell.protocol import Entry, Script
 from stepwell.worker import Environment, Program
-from stepwell_plugins.javascript.context import Context
+from stepwell_plugins.javascript.context import Context, own_code
 from stepwell_plugins.switch import REFUSED_CLASSES
 from stepwell_plugins.switch.classes.disk import Disk
 from stepwell_plugins.switch.classes.element import SLEEPS, PropertyReader, Switch
@@ -69,7 +68,7 @@ class SwitchProgram(Program):
         self._furnish()
         for source in script.sources:
             self._context.load(source)
-        with self._invocation(None):
+        try:
             self._context.evaluate("__switch.placed(__switch.start)")
             names = (*_ENTRY_POINTS.values(), *_OTHER_ENTRY_POINTS)
             self._defined = {name for name in names if self._context.evaluate(f"typeof {name}") == "function"}
@@ -77,32 +76,42 @@ class SwitchProgram(Program):
             if not self.entries:
                 raise ScriptError(f"{script.name}: it defines neither jobArrived(s, job) nor timerFired(s)")
             self._open_checks = list(self._check_at_start())
+        finally:
+            self._end_invocation()
         self._checks_for_each_job = list(self._checks(static=False))
         for tag, setting in self._switch._properties.with_validation("Standard"):
             if not any(setting.values):
                 environment.log("warning", f"property '{tag}' has no value; give it one under `args:`")
 
     def call(self, entry: Entry, step: Step) -> None:
-        with self._invocation(step):
+        self._switch._begin(step)
+        try:
             self._is_stale = not self.serial
             if obstacle := self._obstacle():
                 self._switch.failProcess(obstacle)
-                return
-            try:
-                for check in self._checks_for_each_job if step.job else ():
-                    if complaint := self._complaint(check):
-                        raise ScriptError(complaint)
-                self._enter(_ENTRY_POINTS[entry], *filter(None, [step.job]))
-            except ScriptError:
-                if self._switch._wakes_after is None:
-                    raise
-            finally:
-                self._was_aborted = self._environment.is_overdue()
-            self._conclude(step)
+            else:
+                self._run(entry, step.job)
+                self._conclude(step)
+        finally:
+            self._end_invocation()
+
+    def _run(self, entry: Entry, job: Job | None) -> None:
+        try:
+            for check in self._checks_for_each_job if job else ():
+                if complaint := self._complaint(check):
+                    raise ScriptError(complaint)
+            self._enter(_ENTRY_POINTS[entry], *(job,) if job else ())
+        except ScriptError:
+            if self._switch._wakes_after is None:
+                raise
+        finally:
+            self._was_aborted = self._is_initialized and self._environment.is_overdue()
 
     def close(self) -> None:
-        with self._invocation(None):
+        try:
             self._finalize("cleanupAfterAbort" if self._was_aborted else "finalizeProcessing")
+        finally:
+            self._end_invocation()
 
     def _furnish(self) -> None:
         context, disk, switch = self._context, self._disk, self._switch
@@ -124,33 +133,23 @@ class SwitchProgram(Program):
             propertiesOf=switch._reader_of,
             propertyFunctions=[name for name in vars(PropertyReader) if not name.startswith("_")],
         )
-        own = files(__package__)
-        context.evaluate(own.joinpath("language/language.js").read_text())
-        context.evaluate(own.joinpath("language/builtins.js").read_text())
-        context.evaluate(f"{own.joinpath('api.js').read_text()}(...{context.expression_for([switch, hidden])})")
-        context.evaluate(f"void Object.assign(globalThis, {context.expression_for(classes)})")
+        context.evaluate(own_code(__package__, "language/language.js"))
+        context.evaluate(own_code(__package__, "language/builtins.js"))
+        context.install(own_code(__package__, "api.js"), switch, hidden)
+        context.expose(classes)
 
-    @contextmanager
-    def _invocation(self, step: Step | None) -> Iterator[None]:
-        self._switch._begin(step)
-        try:
-            yield
-        finally:
-            self._switch._begin(None)
-            self._context.bridge.release()
-            self._disk.finish()
+    def _end_invocation(self) -> None:
+        self._switch._begin(None)
+        self._context.bridge.release()
+        self._disk.finish()
 
     def _enter(self, name: str, *arguments: object) -> bool:
         afresh, self._is_stale = self._is_stale, False
         self._disk.defers = name in _ENTRY_POINTS.values()
-        if name == "jobArrived":  # the shorter the text, the sooner it is compiled
-            handle = self._context.bridge.handle_for(arguments[0])
-            return bool(self._context.call(f"__switch.arrive({afresh:d},{handle})"))
-        values = self._context.expression_for([afresh, name, *arguments])
-        return bool(self._context.call(f"__stepwell.enter(() => __switch.enter(...{values}))"))
+        return bool(self._context.call("__switch.enter", afresh, name, *arguments))
 
     def _evaluate_expression(self, program: str, job: Job | None) -> object:
-        return self._context.call(f"__switch.expression(...{self._context.expression_for([program, job])})")
+        return self._context.call("__switch.expression", program, job)
 
     def _checks(self, static: bool) -> Iterator[_Check]:
         readers: list[tuple[PropertyReader, tuple[Connection, ...]]] = [(self._switch, ())]
@@ -162,7 +161,7 @@ class SwitchProgram(Program):
                     yield _Check(name, reader, tag, connection)
 
     def _complaint(self, check: _Check) -> str | None:
-        log = self._environment.logger._entries
+        log = backstage.entries_of(self._environment.logger)
         logged, value = len(log), check.reader.getPropertyValue(check.tag)
         if self._enter(check.entry_point, *check.connection, check.tag, value):
             return None
@@ -204,15 +203,15 @@ class SwitchProgram(Program):
     def _conclude(self, step: Step) -> None:
         switch = self._switch
         if switch._wakes_after is not None:
-            step._start_over()
+            backstage.start_over(step)
             assert step.job
             step.job.set_note(SLEEPS, [step.key, switch._sleeps])
             step.job.hold(switch._wakes_after)
             return
         for path, job in self._disk.removed.items():
-            if job is None or job._error is None:
-                step._remove_after_commit(path)
-        if any(job._fate in ("retry", "stay") for job in step._jobs()):
+            if job is None or not backstage.has_failed(job):
+                backstage.remove_after_commit(step, path)
+        if self._is_initialized and {"retry", "stay"} & set(map(backstage.fate_of, backstage.jobs_of(step))):
             self._finalize()  # so that the next attempt starts with its resources made anew
 
 

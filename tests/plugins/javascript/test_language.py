@@ -51,3 +51,13 @@ def test_a_job_that_a_script_keeps_cannot_be_used_in_a_later_step(project):
     project.cli("submit", ".")
     second = project.run()[1]
     assert (second["variables"], "a step that has ended" in second["error"]) == ({}, True)
+
+
+def test_memory_is_limited_by_the_element_and_not_by_the_engine(project):
+    elements = "first: {script: work.js, to: second}, second: {script: work.js, memory: 200MiB}"
+    project.write("flow.yaml", f"elements: {{{elements}}}")
+    project.write("work.js", "function run(job, step) { job.set(step.element, new Uint8Array(3e8).length); }")
+    project.cli("submit", ".")
+    (job,) = project.run()
+    assert job["variables"] == {"first": 300_000_000}
+    assert "out of memory: the limit is 200 MiB" in job["error"]

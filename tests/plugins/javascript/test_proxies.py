@@ -37,8 +37,8 @@ class Box:
 
 @pytest.fixture
 def context():
-    context = Context(SimpleNamespace(log=print, clock_shift=0.0), "s.js")
-    context.expose("Box", Box)
+    context = Context(SimpleNamespace(log=print, clock_shift=0.0, setup=SimpleNamespace(memory=1 << 30)), "s.js")
+    context.expose({"Box": Box})
     return context
 
 
@@ -78,7 +78,12 @@ def test_objects_that_a_script_drops_are_released(context):
         def __del__(self):
             alive.discard(id(self))
 
-    context.expose("Counted", Counted)
-    for _ in range(20):
-        context.evaluate("for (var i = 0; i < 200; i++) new Counted().echo(1)")
-    assert len(alive) < 2000
+    context.expose({"Counted": Counted})
+    context.expose({"count": lambda: len(alive)})
+    assert context.call("() => { for (var i = 0; i < 5000; i++) new Counted().echo(1); return count(); }") < 2000
+    assert not alive
+
+
+def test_objects_that_a_script_keeps_last(context):
+    context.call("() => { globalThis.echo = new Box().echo; globalThis.all = [...Array(3000)].map(() => new Box(1)); }")
+    assert context.call("() => [echo('still'), all.reduce((sum, box) => sum + box.content, 0)]") == ["still", 3000]

@@ -55,3 +55,17 @@ def test_a_misspelt_process_order_is_no_success(project, name, source):
 def test_a_java_package_can_be_named_alone(project):
     source = "const root = java; class JS7Job extends js7.Job { processOrder(step) {} }"
     assert project.attempt(project.write("job.js", source))["outcome"] == "success"
+
+
+def test_a_send_before_the_outcome_keeps_its_datasets(project):
+    project.write("flow.yaml", "elements: {job: {script: job.js, to: read}, read: {script: read.js}}")
+    project.write(
+        "job.js",
+        """class JS7Job extends js7.Job { processOrder(step) {
+            const job = step.getJob(), data = job.createDataset("Opaque");
+            step.getStep().writeText(data.path, "kept"); job.setDataset("d", data); job.send();
+            step.getOutcome().putVariable("late", 1); } }""",
+    )
+    project.write("read.js", 'function run(job, step) { job.set("d", step.readText(job.getDataset("d").path)); }')
+    project.cli("submit", ".")
+    assert [job["variables"] for job in project.run()] == [{"late": 1, "returnCode": 0, "d": "kept"}]

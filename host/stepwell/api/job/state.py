@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from stepwell.api.step import Step
     from stepwell.metadata.dataset import Dataset
 
+Fate = Literal["move", "hold", "stay", "retry", "fail"]
+
 
 class PendingSend(NamedTuple):
     route: str
@@ -56,7 +58,7 @@ class JobState:
         self._variables: dict[str, Json] | None = None
         self._notes: dict[str, Json] | None = None
         self._sends: list[PendingSend] = []
-        self._fate: Literal["move", "hold", "stay", "retry", "fail"] | None = None
+        self._fate: Fate | None = None
         self._error: str | None = None
         self._delay: float | None = None
         self._snapshot: PayloadFacts | None = None

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
+from stepwell.api import backstage
 from stepwell.api.job import Job
 from stepwell_plugins.jobscheduler.running.task import Result
-from stepwell_plugins.jobscheduler.spec import FILE_PATH, ORDER_NOTE, Command, JobSpec, route_to
+from stepwell_plugins.jobscheduler.spec import FILE_PATH, ORDER_NOTE, Command, JobSpec, Standing, route_to
 from stepwell_plugins.jobscheduler.spooler.order import Order
 from stepwell_plugins.jobscheduler.spooler.session import Session
 
@@ -14,16 +15,16 @@ Delay = TypeVar("Delay")
 
 def holds_on_arrival(job: Job) -> bool:
     """The step before has suspended the order."""
-    standing = job.get_note(ORDER_NOTE, {})
-    if not standing.pop("suspended", False):
+    if not (standing := backstage.read_note(job, ORDER_NOTE, Standing)).suspended:
         return False
-    job.set_note(ORDER_NOTE, standing or None)
+    standing.suspended = False
+    backstage.write_note(job, ORDER_NOTE, standing)
     job.hold()
     return True
 
 
 def state_for_exit_code(session: Session, result: Result) -> str | None:
-    if not session.node or (result.ok is None and not session.exit_code):
+    if not (session.node and session.node.return_codes) or (result.ok is None and not session.exit_code):
         return None
     code = session.exit_code or int(not result.ok)
     return next((state for lowest, highest, state in session.node.return_codes if lowest <= code <= highest), None)
@@ -81,7 +82,7 @@ def settle_order(session: Session, order: Order, result: Result, coded_state: st
         job.fail(f"given up after {session.job.most_setbacks} setbacks" + f": {cause}" * fails)
     elif fails:
         job.fail(cause)
-    elif job._fate is None:  # a replacement may have sent it
+    elif backstage.fate_of(job) is None:  # a replacement may have sent it
         job.send()
 
 

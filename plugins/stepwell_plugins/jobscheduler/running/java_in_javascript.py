@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from importlib.resources import files
 from typing import Any
 
-from stepwell import values
 from stepwell.protocol import Script
 from stepwell.worker import Environment
 from stepwell_plugins.java.packages import JavaClasses, JavaPackage
-from stepwell_plugins.javascript.context import Context
+from stepwell_plugins.javascript.context import Context, own_code
 
 _TAKE_PATHS = {
     *(f"java.io.{name}" for name in ("File", "FileReader", "FileWriter", "FileInputStream", "FileOutputStream")),
@@ -70,10 +68,8 @@ class _Importer:
 class JavaAccess:
     def __init__(self, script: Script, environment: Environment) -> None:
         self.classes = _Classes(script, environment)
-        self._names = values.encode(script.options["capitalised_names"]).decode()
+        self._names = script.options["capitalised_names"]
 
     def install(self, context: Context) -> None:
-        context.expose("Packages", _Root(self.classes))
-        context.expose("JavaImporter", _Importer)
-        find = context.expression_for(self.classes.type)
-        context.evaluate(f"{files(__package__).joinpath('java.js').read_text()}({find}, {self._names})")
+        context.expose({"Packages": _Root(self.classes), "JavaImporter": _Importer})
+        context.install(own_code(__package__, "java.js"), self.classes.type, self._names)

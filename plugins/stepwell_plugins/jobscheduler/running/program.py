@@ -1,8 +1,5 @@
 """A job of a live folder, with its monitors."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import msgspec
 
 from stepwell.api.step import Step
@@ -44,17 +41,15 @@ class JobProgram(Program):
             return False
         task = self._task_for(step) if entry == "before" else self._task
         assert task
-        with self._minding_timeouts(task):
-            try:
-                result = self._ask_monitors(task) if entry == "before" else self._process(task)
-            except ScriptError as error:
-                if self._environment.assumed:
-                    result = Result(True)
-                else:
-                    task.session.fail(str(error))
-                    result = Result(None, str(error))
+        try:
+            result = self._take_turn(task, entry)
             if result:
                 self._conclude(task, result)
+        except StepTimeout:
+            self._task = None
+            if task.session.job.stop_on_error:
+                step.halt("a step has timed out")
+            raise
         return result is None
 
     def close(self) -> None:
@@ -65,15 +60,14 @@ class JobProgram(Program):
         if self._task and self._task.running:
             self._task.running.interrupt()
 
-    @contextmanager
-    def _minding_timeouts(self, task: Task) -> Iterator[None]:
+    def _take_turn(self, task: Task, entry: Entry) -> Result | None:
         try:
-            yield
-        except StepTimeout:
-            self._task = None
-            if task.session.job.stop_on_error:
-                task.session.step.halt("a step has timed out")
-            raise
+            return self._ask_monitors(task) if entry == "before" else self._process(task)
+        except ScriptError as error:
+            if self._environment.assumed:
+                return Result(True)
+            task.session.fail(str(error))
+            return Result(None, str(error))
 
     def _task_for(self, step: Step) -> Task:
         job, task = step.job, self._task

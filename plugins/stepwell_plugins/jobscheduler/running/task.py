@@ -1,14 +1,17 @@
 """The order in which a task calls its hooks, and what their results mean."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 from stepwell.errors import ScriptError
 from stepwell.worker import StepTimeout
 from stepwell_plugins.jobscheduler.running.code import Code
 from stepwell_plugins.jobscheduler.spec import CLOSING_HOOKS
 from stepwell_plugins.jobscheduler.spooler.session import Session
+
+Outcome = TypeVar("Outcome")
 
 
 @dataclass
@@ -27,10 +30,7 @@ class Task:
         self._monitors = monitors
         self._started: list[Code] = []
         self._reached: set[str] = set()
-
-    @property
-    def has_closing_hooks(self) -> bool:
-        return any(CLOSING_HOOKS.intersection(code.hooks) for code in self._started)
+        self.has_closing_hooks = False
 
     def begin(self) -> str | None:
         """Return the hook that has said no, if one has. Raise ScriptError."""
@@ -103,21 +103,17 @@ class Task:
 
     def _start(self, code: Code) -> None:
         if code not in self._started:  # a script may be its own monitor
-            with self._turn_of(code):
-                code.start(self.session)
+            self._turn_of(code, code.start, self.session)
             self._started.append(code)
+            self.has_closing_hooks |= not CLOSING_HOOKS.isdisjoint(code.hooks)
 
     def _call(self, code: Code, hook: str, *arguments: bool) -> bool | None:
-        if hook not in code.hooks:
-            return None
-        with self._turn_of(code):
-            return code.call(hook, *arguments)
+        return self._turn_of(code, code.call, hook, *arguments) if hook in code.hooks else None
 
-    @contextmanager
-    def _turn_of(self, code: Code) -> Iterator[None]:
+    def _turn_of(self, code: Code, action: Callable[..., Outcome], *arguments: object) -> Outcome:
         self.running = code
         try:
-            yield
+            return action(*arguments)
         finally:
             self.running = None
             if self.session.environment.is_overdue():  # whatever the script has made of the interruption

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 
+from stepwell.api import backstage
 from stepwell.protocol import Level
 from stepwell_plugins.jobscheduler.spec import LOG_LEVELS
 from stepwell_plugins.jobscheduler.spooler.session import Session
@@ -88,7 +89,7 @@ class Log(Scripted):
         """Of a copy of the step's log so far."""
         step = self._session.step
         path = step.create_path_with_name("task.log")
-        step.write_text(path, "".join(f"[{level}] {message}\n" for level, message in step.logger._entries))
+        step.write_text(path, "".join(f"[{level}] {message}\n" for level, message in backstage.entries_of(step.logger)))
         return path
 
     @property

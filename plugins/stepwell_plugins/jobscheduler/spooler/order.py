@@ -4,8 +4,7 @@ import posixpath
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-import msgspec
-
+from stepwell.api import backstage
 from stepwell.api.job import Job
 from stepwell.errors import did_you_mean
 from stepwell_plugins.jobscheduler import times
@@ -44,14 +43,15 @@ class Order(Scripted):
 
     def _load(self) -> None:
         if job := self._job:
-            self._params._load(job.variables)
-            self._standing = msgspec.convert(job.get_note(ORDER_NOTE, {}), Standing)
+            self._params._load(backstage.variables_of(job))
+            self._standing = backstage.read_note(job, ORDER_NOTE, Standing)
             self._priority = job.priority
 
     def _store(self) -> None:
         if job := self._job:
-            job.priority = self._priority
-            job.set_note(ORDER_NOTE, msgspec.to_builtins(self._standing) or None)
+            if job.priority != self._priority:
+                job.priority = self._priority
+            backstage.write_note(job, ORDER_NOTE, self._standing)
             store_changes(self._params, job)
 
     def _parameters_here(self) -> dict[str, str]:

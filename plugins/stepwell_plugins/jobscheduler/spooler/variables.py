@@ -28,20 +28,25 @@ class VariableSet(Scripted):
     """Text under names that ignore case."""
 
     def __init__(self, initial: Mapping[str, object] | None = None) -> None:
-        self._load(initial or {})
+        self._entries: dict[str, tuple[str, str]] = {}  # by the name in lower case
+        self._loaded = self._entries.copy()
+        if initial:
+            self._load(initial)
 
     def _load(self, variables: Mapping[str, object]) -> None:
         self._entries = {name.lower(): (name, text(value)) for name, value in variables.items()}
-        self._loaded = self._as_dict()
+        self._loaded = self._entries.copy()
 
     def _as_dict(self) -> dict[str, str]:
         return dict(self._entries.values())
 
     def _changes(self) -> dict[str, str | None]:
         """Since `_load` or the last call. What no script has touched keeps its JSON type."""
-        before, self._loaded = self._loaded, self._as_dict()
-        changed = {name: value for name, value in self._loaded.items() if before.get(name) != value}
-        return {**dict.fromkeys(before.keys() - self._loaded.keys()), **changed}
+        if self._entries == self._loaded:
+            return {}
+        before, self._loaded = dict(self._loaded.values()), self._entries.copy()
+        changed = {name: value for name, value in self._entries.values() if before.pop(name, None) != value}
+        return {**dict.fromkeys(before), **changed}
 
     def _get(self, name: str) -> str | None:
         entry = self._entries.get(name.lower())

@@ -6,7 +6,7 @@ methods (Java too)       order.state(), order.set_state(x)
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from stepwell_plugins.jobscheduler.spec import Style
@@ -46,12 +46,13 @@ def view_of(value: object, manner: Manner) -> Any:
         return value
     views = vars(value).setdefault("_views", {})
     if manner not in views:
-        views[manner] = View(value, manner)
+        kind: type = type(value)
+        views[manner] = _view_class(kind, manner)(value)
     return views[manner]
 
 
 def has_member(kind: type, name: str) -> bool:
-    return _member(kind, name) is not None
+    return name in _spellings(kind)
 
 
 def is_lacking(kind: type, name: str) -> bool:
@@ -60,63 +61,69 @@ def is_lacking(kind: type, name: str) -> bool:
     return (accessor["noun"] if accessor else name).lower() in _LACKING.get(kind.__name__, "").split()
 
 
-def _member(kind: type, name: str) -> tuple[str, str] | None:
-    """What to do, and the Python name to do it with."""
-    if name.startswith("_"):
-        return None
-    if hasattr(kind, name):
-        return "read" if isinstance(getattr(kind, name), property) else "call", name
-    if accessor := _ACCESSOR.fullmatch(name):
-        verb, noun = accessor["verb"], accessor["noun"][0].lower() + accessor["noun"][1:]
-        if verb == SLOT and hasattr(kind, f"set_{noun}"):
-            return "slot", noun
-        if isinstance(getattr(kind, noun, None), property):
-            return "set" if verb.startswith("set") else "get", noun
-    return None
+@cache
+def _spellings(kind: type) -> dict[str, tuple[str, str]]:
+    """For each name that a script may use: what to do, and the Python name to do it with."""
+    own = {name: isinstance(getattr(kind, name), property) for name in dir(kind) if not name.startswith("_")}
+    found: dict[str, tuple[str, str]] = {}
+    for name, is_property in own.items():
+        capital = name[0].upper() + name[1:]
+        if is_property:
+            found |= dict.fromkeys((f"get{capital}", f"is{capital}"), ("get", name))
+            found |= dict.fromkeys((f"set{capital}", f"set_{name}"), ("set", name))
+        elif name.startswith("set_"):
+            found[SLOT + name[4:]] = "slot", name[4:]
+    return found | {name: ("read" if is_property else "call", name) for name, is_property in own.items()}
+
+
+@cache
+def _view_class(kind: type, manner: Manner) -> type["View"]:
+    """Its methods are there in advance, so that a script's call takes one trip to Python."""
+
+    def member(action: str, name: str) -> object:
+        def get(view: View) -> Any:
+            return view_of(getattr(view._target, name), manner)
+
+        def call(view: View, *arguments: object) -> Any:
+            result = getattr(view._target, name)(*map(_plain, arguments))
+            return manner.variable(result) if name in ("value", "var") else view_of(result, manner)
+
+        return {
+            "read": get if manner.style == "methods" else property(get),
+            "get": get,
+            "set": lambda view, value: setattr(view, name, value),
+            "call": call,
+            "slot": lambda view, key: Slot(view, name, key),
+        }[action]
+
+    return type(kind.__name__, (View,), {spelling: member(*use) for spelling, use in _spellings(kind).items()})
 
 
 class View:
     _target: Scripted
-    _manner: Manner
 
-    def __init__(self, target: Scripted, manner: Manner) -> None:
-        vars(self).update(_target=target, _manner=manner)
+    def __init__(self, target: Scripted) -> None:
+        vars(self)["_target"] = target
 
     def __getattr__(self, name: str) -> Any:
-        action, member = _member(type(self._target), name) or (None, name)
-        if action is None:
-            if is_lacking(type(self._target), name):
-                raise NotImplementedError(f"{type(self._target).__name__}.{name} is not supported")
-            raise AttributeError(name)
-        if action == "read" and self._manner.style != "methods":
-            return self._get(member)
-        functions: dict[str, Callable[..., Any]] = {"call": self._call, "set": self._set, "slot": partial(Slot, self)}
-        return vars(self).setdefault(name, partial(functions.get(action, self._get), member))
+        if is_lacking(type(self._target), name):
+            raise NotImplementedError(f"{type(self._target).__name__}.{name} is not supported")
+        raise AttributeError(name)
 
     def __setattr__(self, name: str, value: object) -> None:
-        self._set(name, value)
-
-    def __str__(self) -> str:
-        return str(self._target) if "__str__" in vars(type(self._target)) else f"[{type(self._target).__name__}]"
-
-    def _get(self, name: str) -> Any:
-        return view_of(getattr(self._target, name), self._manner)
-
-    def _set(self, name: str, value: object) -> None:
         member = getattr(type(self._target), name, None)
         if not (isinstance(member, property) and member.fset):
             raise TypeError(f"{type(self._target).__name__} has no property '{name}' that can be set")
         setattr(self._target, name, _plain(value))
 
-    def _call(self, name: str, *arguments: object) -> Any:
-        result = getattr(self._target, name)(*map(_plain, arguments))
-        return self._manner.variable(result) if name in ("value", "var") else view_of(result, self._manner)
+    def __str__(self) -> str:
+        return str(self._target) if "__str__" in vars(type(self._target)) else f"[{type(self._target).__name__}]"
 
 
 class Slot:
     def __init__(self, view: View, name: str, key: object) -> None:
-        self._read = partial(view._call, name, key)
-        self._write = partial(view._call, f"set_{name}", key)
+        self._read = lambda: getattr(view, name)(key)
+        self._write = partial(getattr(view, f"set_{name}"), key)
 
     value = property(lambda slot: slot._read(), lambda slot, value: slot._write(value))
 

@@ -96,7 +96,7 @@
           getCancelableResources: () => cancelables,
         };
         step = Object.setPrototypeOf(own, order);
-        return job.processOrder(step);
+        return __stepwell.verdictOn(job.processOrder(step), "processOrder");
       },
       cancel: () => void (step && job.onProcessOrderCanceled(step)),
     },

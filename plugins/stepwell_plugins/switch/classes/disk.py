@@ -33,19 +33,27 @@ class Disk:
         self._made: set[str] = set()
         self._writers: set[IO[bytes]] = set()
         self.refusals = self._workspace.refusals
-        self.current = os.getcwd()
-        self.until_end = ExitStack()
+        self.current = self._start = os.path.realpath(self._workspace.workdir)
+        self._until_end: ExitStack | None = None
         self.removed: dict[str, Job | None] = {}  # each with the job that was made last at the time
         self.newest_job: Job | None = None
         self.defers = False  # only jobArrived and timerFired end in a commit
 
+    @property
+    def until_end(self) -> ExitStack:
+        """What to undo when the entry point has returned."""
+        self._until_end = self._until_end or ExitStack()
+        return self._until_end
+
     def finish(self) -> None:
         """The entry point has returned."""
-        self.removed, self.newest_job, self.current = {}, None, os.getcwd()
+        self.removed, self.newest_job, self.current = {}, None, self._start
         self._made.clear()
-        with self.until_end:
-            for file in list(self._writers):
-                self.close(file)
+        if self._writers or self._until_end:
+            with self.until_end:
+                self._until_end = None
+                for file in list(self._writers):
+                    self.close(file)
 
     def warn(self, message: str) -> None:
         self._environment.log("warning", message)
@@ -75,7 +83,7 @@ class Disk:
         if gone := self._is_removed(located):
             self._remove_now(gone)
         if os.path.lexists(located):
-            self._workspace._before_write(located)
+            self._workspace.before_write(located)
         else:
             self._made.add(located)
         return located

@@ -5,6 +5,7 @@
 from collections.abc import Callable
 
 from stepwell import Job, Step, values
+from stepwell.api import backstage
 from stepwell.api.connection import Connection
 from stepwell.api.job.fates import PROCESS_RETRY_SECONDS
 from stepwell.api.logger import filled_in
@@ -84,7 +85,7 @@ class Switch(SwitchEnvironment, PropertyReader):
         self._wakes_after: float | None = None
 
     def _reader_of(self, connection: Connection) -> PropertyReader:
-        if (key := connection._link.arguments) not in self._connection_readers:
+        if (key := backstage.link_of(connection).arguments) not in self._connection_readers:
             properties = Properties(self._declaration.connection_properties, connection.arguments)
             self._connection_readers[key] = PropertyReader(properties, self._values_of)
         return self._connection_readers[key]

@@ -71,7 +71,11 @@ final class Lifecycle<A extends JobArguments> {
         for (JobArgumentException problem : problems) {
             binding.errors.add(problem.getMessage());
         }
-        List<?> verdict = step.python.call("verdict", arguments.getMockLevel().getValue(), binding.missing, binding.errors);
+        JobArguments.MockLevel mockLevel = arguments.getMockLevel().getValue();
+        if (mockLevel == JobArguments.MockLevel.OFF && binding.missing.isEmpty() && binding.errors.isEmpty()) {
+            return true;  // there is nothing to judge
+        }
+        List<?> verdict = step.python.call("verdict", mockLevel, binding.missing, binding.errors);
         if (verdict.get(0) instanceof String cause) {
             throw binding.missing.isEmpty() ? new JobArgumentException(cause)
                 : new JobRequiredArgumentMissingException(String.join(", ", binding.missing), cause);
