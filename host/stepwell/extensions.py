@@ -26,6 +26,7 @@ class Runtime:
     name: str
     suffixes: tuple[str, ...] = ()
     loader: str  # "module:Class" of its Program, unless `prepare` is overridden
+    preloads: tuple[str, ...] = ()  # slow imports, done once outside the walls; they must start and change nothing
     starter: Path | None = None  # the script that `stepwell new` begins with
 
     def describe(self) -> str:

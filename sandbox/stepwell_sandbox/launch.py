@@ -1,6 +1,5 @@
 """The start of a sandboxed process: it splits into the warden and the confined child."""
 
-import gc
 import importlib
 import mmap
 import os
@@ -10,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pkgutil import resolve_name
 
 import msgspec
 
@@ -29,9 +29,7 @@ class Orders(msgspec.Struct):
 
 def main(entry: str, channel_descriptor: int, lifeline: int, memory_descriptor: int) -> None:
     """`entry` is called with the channel and the shared memory."""
-    # A service manager signals every process at once, but the host decides when its steps end.
-    signal.signal(signal.SIGTERM, lambda *_: None)
-    function = _import_all(entry)
+    function: Callable[[Channel, mmap.mmap], None] = resolve_name(entry)
     channel = Channel(channel_descriptor)
     try:
         orders = msgspec.msgpack.decode(channel.receive(), type=Orders)
@@ -52,19 +50,6 @@ def main(entry: str, channel_descriptor: int, lifeline: int, memory_descriptor: 
     os.close(memory_descriptor)
     function(channel, shared)
     os._exit(0)  # threads that a script left behind must not keep the process
-
-
-def _import_all(entry: str) -> Callable[[Channel, mmap.mmap], None]:
-    """Before the fork, so that warden and child share the memory. None of it may start a thread."""
-    gc.disable()
-    for module in ("walls", "warden", "syscalls"):
-        with suppress(RuntimeError, OSError):  # `confine` reports a missing libseccomp
-            importlib.import_module(f"stepwell_sandbox.{module}")
-    module, name = entry.split(":")
-    function: Callable[[Channel, mmap.mmap], None] = getattr(importlib.import_module(module), name)
-    gc.freeze()
-    gc.enable()
-    return function
 
 
 def _enter_sandbox(orders: Orders, warden: socket.socket) -> None:

@@ -5,7 +5,7 @@ import importlib.util
 import mmap
 import os
 import socket
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 import msgspec
@@ -14,7 +14,7 @@ from stepwell_sandbox import system
 from stepwell_sandbox.channel import HEADER, MAX_MESSAGE
 from stepwell_sandbox.launch import CANNOT_CONFINE, Orders
 from stepwell_sandbox.policy import KILLED, CannotConfine, Grants, Policy
-from stepwell_sandbox.spawn import spawn
+from stepwell_sandbox.spawn import Spawned
 
 _OUTPUT_KEPT = 2000
 
@@ -37,11 +37,21 @@ def code_grants(packages: Iterable[str]) -> Grants:
 
 
 class SandboxedProcess:
-    """Calls `entry` behind the walls, with `environment`, the granted variables and nothing else of ours."""
+    """Calls `entry` behind the walls, with `environment`, the granted variables and nothing else of ours.
 
-    def __init__(self, policy: Policy, entry: str, packages: list[str], environment: Mapping[str, str]) -> None:
-        spawned = spawn(entry)
-        self._channel, self._lifeline, self._warden = spawned.channel, spawned.lifeline, spawned.process
+    `preloads` are modules that are imported once, outside the walls, for this process and all later ones.
+    """
+
+    def __init__(
+        self,
+        policy: Policy,
+        entry: str,
+        packages: list[str],
+        environment: Mapping[str, str],
+        preloads: Sequence[str] = (),
+    ) -> None:
+        spawned = Spawned(entry, preloads)
+        self._channel, self._lifeline, self._output_pipe = spawned.channel, spawned.lifeline, spawned.output
         self.shared = mmap.mmap(spawned.memory, 0)
         os.close(spawned.memory)
         granted = {name: os.environ[name] for name in policy.grants.env if name in os.environ}
@@ -50,9 +60,8 @@ class SandboxedProcess:
         self._ending: asyncio.Task[str] | None = None
 
     async def connect(self) -> None:
-        assert self._warden.stdout
-        os.set_blocking(self._warden.stdout.fileno(), False)
-        asyncio.get_running_loop().add_reader(self._warden.stdout, self._read_output)
+        os.set_blocking(self._output_pipe, False)
+        asyncio.get_running_loop().add_reader(self._output_pipe, self._read_output)
         self._ending = asyncio.create_task(self._await_end())
         self._reader, self._writer = await asyncio.open_connection(sock=self._channel, limit=1 << 20)
         self.send(msgspec.msgpack.encode(self._orders))
@@ -101,23 +110,22 @@ class SandboxedProcess:
     async def _await_end(self) -> str:
         loop = asyncio.get_running_loop()
         self._lifeline.setblocking(False)
-        with self._lifeline:
-            ending = await loop.sock_recv(self._lifeline, 4096)
-        await asyncio.to_thread(self._warden.wait)
-        assert self._warden.stdout
+        ending = b""
+        with self._lifeline, suppress(ConnectionResetError):  # if the warden has left an alarm unread
+            while said := await loop.sock_recv(self._lifeline, 4096):
+                ending += said
         self._read_output()
-        loop.remove_reader(self._warden.stdout)
-        self._warden.stdout.close()
+        loop.remove_reader(self._output_pipe)
+        os.close(self._output_pipe)
         return ending.decode(errors="replace") or KILLED
 
     def _read_output(self) -> None:
         """Keep the end of whatever bypasses the channel: it explains a crash."""
-        assert self._warden.stdout
         with suppress(BlockingIOError):
-            if chunk := os.read(self._warden.stdout.fileno(), 1 << 16):
+            if chunk := os.read(self._output_pipe, 1 << 16):
                 self._output = (self._output + chunk)[-_OUTPUT_KEPT:]
             else:
-                asyncio.get_running_loop().remove_reader(self._warden.stdout)
+                asyncio.get_running_loop().remove_reader(self._output_pipe)
 
 
 def _search_path(grants: Grants) -> str:

@@ -46,6 +46,7 @@ class Roster:
     secrets: dict[str, str]
     elements: list[ElementSetup] = field(default_factory=list)
     withheld: Grants | None = None  # in a rehearsal, what the user has granted
+    preloads: Sequence[str] = ()
 
     @property
     def scripts(self) -> list[Script]:
@@ -98,6 +99,9 @@ def plan(
         key = grants, each.limits, each.workdir, runtimes, alone, *mappings
         rosters.setdefault(key, Roster(flow, grants, each, secrets)).elements.append(setup)
 
+    for roster in rosters.values():
+        used = {script.runtime for script in roster.scripts}
+        roster.preloads = [module for each in plugins.runtimes if each.name in used for module in each.preloads]
     reasons += map(ConfigurationError, vet(flow, list(rosters.values()), overrides, state.path, neighbours))
     if reasons:
         raise FlowRefused(reasons)

@@ -110,7 +110,7 @@ class LocalWorker(Worker):
             **_time_zone_variables(roster.flow.timezone),
             **roster.work.env,
         }
-        self._process = SandboxedProcess(policy, WORKER_ENTRY, roster.packages, environment)
+        self._process = SandboxedProcess(policy, WORKER_ENTRY, roster.packages, environment, roster.preloads)
         self.recorder = Recorder(self._process.shared)
 
     async def start(self) -> dict[str, Loaded]:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 class JavaScriptRuntime(Runtime):
     name = "javascript"
     suffixes = (".js", ".mjs", ".cjs")
+    preloads = ("stepwell_plugins.javascript.program",)
     starter = Path(__file__).with_name("starter") / "count.js"
 
     def describe(self) -> str:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 class PythonRuntime(Runtime):
     name = "python"
     suffixes = (".py",)
+    preloads = ("stepwell_plugins.python.program",)
     starter = Path(__file__).with_name("starter") / "count.py"
 
     def describe(self) -> str:

@@ -178,3 +178,17 @@ def test_a_host_that_is_killed_again_and_again_loses_and_doubles_nothing(project
     assert files_in(project.root / "right") == {f"new-{name}": f"{name}!".encode() for name in names}
     assert sorted(job["variables"]["n"] for job in jobs) == sorted([*range(1, len(names) + 1)] * 2)
     assert (project.names("in"), stored_files(project)) == ([], {})
+
+
+def test_workers_go_on_and_new_ones_start_after_the_process_that_forks_them_is_killed(project):
+    flow(project, "work: {script: work.py, parallel: 1}", work='if job.get("crash"): os.abort()')
+    with project.host() as host:
+        submit(project, {})
+        wait_for_statuses(project, "done")
+        nursery, *worker = descendants(host.pid)
+        os.kill(nursery, signal.SIGKILL)
+        submit(project, {})
+        wait_for_statuses(project, "done", "done")
+        assert all(map(is_alive, worker))
+        submit(project, {"crash": True}, {})
+        wait_for_statuses(project, "done", "done", "failed", "done")
