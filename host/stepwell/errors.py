@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+_LONGEST_NAME = 200  # comparing two takes the product of their lengths
+_MOST_LISTED = 100
+
 
 class StepwellError(Exception):
     pass
@@ -42,6 +45,7 @@ def did_you_mean(word: str, choices: Iterable[str], list_all: bool = True) -> st
     from difflib import get_close_matches
 
     known = {choice.lower(): choice for choice in sorted(choices)}
-    if closest := get_close_matches(word.lower(), known, n=1):
+    if len(word) <= _LONGEST_NAME and (closest := get_close_matches(word.lower(), known, n=1)):
         return f"; did you mean '{known[closest[0]]}'?"
-    return f"; there is: {', '.join(known.values())}" if known and list_all else ""
+    listed = list(known.values())[:_MOST_LISTED] + ["and more"] * (len(known) > _MOST_LISTED)
+    return f"; there is: {', '.join(listed)}" if known and list_all else ""

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import platformdirs
 
+from stepwell import reading
 from stepwell.errors import ConfigurationError, Problem, ScriptError
 from stepwell.extensions import Runtime
 from stepwell.flow.model import ScriptRequest
 from stepwell.plugins import Plugins
 from stepwell.protocol import Script, Source
 
-MAX_SOURCE_BYTES = 16 << 20
+MAX_SOURCE_BYTES = reading.MAX_FILE_BYTES
 
 
 def runtime_for(request: ScriptRequest, plugins: Plugins) -> Runtime:
@@ -37,13 +38,9 @@ def read_bytes(request: ScriptRequest, name: str | None = None) -> bytes:
     if request.source and name == request.target:
         return request.source.text.encode()
     try:
-        with open(request.folder / name, "rb") as file:
-            content = file.read(MAX_SOURCE_BYTES + 1)
+        return reading.read_bytes(request.folder / name)
     except OSError as error:
         raise ConfigurationError(Problem(request.place, f"cannot read {name}: {error.strerror}")) from None
-    if len(content) > MAX_SOURCE_BYTES:
-        raise ScriptError(f"{name}: a script may have {MAX_SOURCE_BYTES >> 20} MiB at most")
-    return content
 
 
 def read_source(request: ScriptRequest, name: str | None = None) -> Source:
@@ -53,12 +50,11 @@ def read_source(request: ScriptRequest, name: str | None = None) -> Source:
     return Source(name, decode(read_bytes(request, name), name))
 
 
-def decode(content: bytes, name: str, encoding: str = "utf-8-sig") -> str:
+def decode(content: bytes, name: str, encoding: str | None = None) -> str:
     try:
-        return content.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise ScriptError(f"{name}:{line}: the file is not {error.encoding.upper()}; save it as UTF-8") from None
+        return reading.with_plain_line_ends(reading.decode(content, encoding))
+    except reading.Unreadable as error:
+        raise ScriptError(error.at(name)) from None
 
 
 def real_paths(request: ScriptRequest, *names: str) -> tuple[str, ...]:

@@ -3,7 +3,7 @@ import re
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from stepwell import names, values
+from stepwell import names, reading, values
 from stepwell.api.connection import Connection
 from stepwell.api.context import Context
 from stepwell.api.job import Job
@@ -151,14 +151,12 @@ class Step:
 
     def read_text(self, path: str, encoding: str | None = None) -> str:
         """A file's text: UTF-8 unless another encoding is given. Line ends stay as they are."""
-        with self._workspace.open(path, encoding=encoding or "utf-8-sig", newline="") as file:
-            try:
-                text: str = file.read()
-            except UnicodeDecodeError as error:
-                line = error.object.count(b"\n", 0, error.start) + 1
-                cause = f"line {line} of {os.path.basename(path)} is not {error.encoding}; name the file's encoding"
-                raise ValueError(cause) from None
-        return text
+        with self._workspace.open(path, "rb") as file:
+            content = file.read()
+        try:
+            return reading.decode(content, encoding, "name its encoding")
+        except reading.Unreadable as error:
+            raise ValueError(f"line {error.line} of {os.path.basename(path)}: {error.cause}") from None
 
     def write_text(self, path: str, text: str, encoding: str | None = None) -> None:
         """Create or replace a file."""

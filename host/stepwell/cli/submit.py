@@ -1,3 +1,4 @@
+import io
 import math
 import time
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from typing import IO, Any
 
 import click
 
-from stepwell import values
+from stepwell import reading, values
 from stepwell.cli import options, output
 from stepwell.errors import ConfigurationError, Place, Problem, StepwellError, did_you_mean
 from stepwell.flow import units
@@ -111,18 +112,23 @@ def _flow_with_order(project: Project, name: str | None, order: str) -> Flow:
 
 
 def _lines(file: IO[bytes], common: dict[str, Any]) -> Iterator[bytes]:
-    for number, line in enumerate(iter(lambda: file.readline(MAX_VARIABLES_BYTES + 1), b""), 1):
+    text = io.TextIOWrapper(file, "latin-1")  # a character for each byte: it only finds the line ends
+    for number, line in enumerate(iter(lambda: text.readline(MAX_VARIABLES_BYTES + 1), ""), 1):
         try:
             if len(line) > MAX_VARIABLES_BYTES:
-                raise ValueError(f"the line is longer than {MAX_VARIABLES_BYTES >> 20} MiB")
-            if text := line.decode("utf-8-sig").strip():
-                if not isinstance(variables := values.parse(text), dict):
-                    raise ValueError("this is no object")
-                yield values.pack(common | variables)
+                raise reading.Unreadable(f"the line is longer than {MAX_VARIABLES_BYTES >> 20} MiB")
+            if line := reading.decode(line.encode("latin-1")).strip():
+                yield values.pack(common | _object(line))
         except ValueError as error:
-            cause = (
-                "the file is not UTF-8; save it as that"
-                if isinstance(error, UnicodeError)
-                else f'{error}; each line must be one JSON object, like {{"n": 1}}'
-            )
-            raise ConfigurationError(Problem(Place(file.name, number), f"{cause}; nothing was submitted")) from None
+            cause = f"{getattr(error, 'cause', error)}; nothing was submitted"
+            raise ConfigurationError(Problem(Place(file.name, number), cause)) from None
+
+
+def _object(line: str) -> dict[str, Any]:
+    try:
+        if isinstance(variables := values.parse(line), dict):
+            return variables
+        cause = "this is no object"
+    except ValueError as error:
+        cause = f"{error}{reading.look_alike(line)}"
+    raise ValueError(f'{cause}; each line must be one JSON object, like {{"n": 1}}')

@@ -76,6 +76,8 @@ class Deployments:
             return reason
         except StepwellError as reason:
             return FlowRefused([reason])
+        except Exception as error:  # not even a fault in a runtime's reader may end the host
+            return FlowRefused([StepwellError(f"{flow.place}: cannot load its scripts: {error!r}")])
         in_host = [BehaviourLane(engine, flow, flow.elements[name], each) for name, each in flow.behaviours.items()]
         deployment = Deployment(flow, crews, list(in_host))
         self._all.append(deployment)

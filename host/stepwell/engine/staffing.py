@@ -10,7 +10,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from stepwell import scripts, values
+from stepwell import reading, scripts, values
 from stepwell.engine.vetting import vet
 from stepwell.errors import ConfigurationError, Problem, ScriptError, StepwellError
 from stepwell.files.pins import open_pinned
@@ -129,12 +129,14 @@ def _read(element: Element, name: str, secret: Secret) -> str:
     try:
         if secret.file is None:
             return values.text(os.environ[secret.env or ""], "a secret")
-        with open(secret.file, encoding="utf-8-sig", opener=open_pinned) as file:
-            return file.read(_MAX_SECRET_BYTES).rstrip("\n")
+        content = reading.read_bytes(secret.file, _MAX_SECRET_BYTES, open_pinned)
+        return reading.with_plain_line_ends(reading.decode(content)).rstrip("\n")
     except KeyError:
         cause = f"the environment variable {secret.env} is not set"
     except OSError as error:
         cause = f"cannot read {secret.file}: {error.strerror}"
+    except reading.Unreadable as error:
+        cause = error.at(str(secret.file))
     except UnicodeError:
         cause = "it is not UTF-8 text"
     raise ConfigurationError(Problem(element.place, f"secret '{name}': {cause}"))

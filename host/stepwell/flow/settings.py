@@ -62,6 +62,16 @@ def _json_object(value: dict[str, Any]) -> dict[str, Any]:
     return plain
 
 
+def _path_map(value: object) -> object:
+    """A mapping, or `FROM=TO` as on the command line."""
+    if isinstance(value, dict):
+        return value
+    pairs = [str(each).partition("=") for each in (value if isinstance(value, list) else [value])]
+    if not all(equals for _, equals, _ in pairs):
+        raise ValueError("expected FROM: TO, or FROM=TO")
+    return {start: target for start, _, target in pairs}
+
+
 def _text(value: str) -> str:
     if not value or "\0" in value:
         raise ValueError("expected some text")
@@ -104,7 +114,7 @@ class SecretSource(Settings):
 
 
 class RetrySettings(Settings):
-    times: int = Field(ge=0)
+    times: int = Field(ge=0, lt=2**31)
     delay: Duration = 0.0
 
 
@@ -121,6 +131,7 @@ class SandboxSettings(Settings):
     secrets: dict[Text, SecretSource] = {}
     env: dict[Annotated[str, Field(pattern=r"^[^=\x00]+$")], Annotated[str, Field(pattern=r"^[^\x00]*$")]] = {}
     workdir: Text | None = None
+    map_path: Annotated[dict[Text, Text], BeforeValidator(_path_map)] = {}
     timeout: Annotated[float | None, BeforeValidator(_timeout)] = None
     memory: Annotated[int | None, BeforeValidator(_memory)] = None
     disk: Annotated[int | None, BeforeValidator(units.size)] = None
@@ -145,6 +156,7 @@ class SandboxSettings(Settings):
             secrets={**work.secrets, **secrets},
             env={**work.env, **self.env},
             workdir=resolve(folder, self.workdir) if self.workdir else work.workdir,
+            path_map={**work.path_map, **{start: resolve(folder, target) for start, target in self.map_path.items()}},
             timeout=self.timeout if "timeout" in self.model_fields_set else work.timeout,
             rerun=work.rerun if self.rerun is None else self.rerun,
             pool=self.pool or work.pool,

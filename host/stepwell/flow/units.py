@@ -15,7 +15,7 @@ def seconds(value: object) -> float:
     text = str(value).strip().lower()
     if re.fullmatch(_NUMBER, text):
         total = float(text)
-    elif text and not _DURATION_PART.sub("", text):
+    elif re.fullmatch(f"(?:{_DURATION_PART.pattern})+", text):
         total = sum(float(number) * _SECONDS[unit] for number, unit in _DURATION_PART.findall(text))
     else:
         raise ValueError(f"'{value}' is not a duration; write it like 500ms, 30s, 5m, 1h30m or 2d")

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 from lxml import etree
 
 from stepwell.metadata.limits import check_size
+from stepwell.reading import Unreadable, xml
 
 # A document, an element, a comment, or the text that lxml returns for an attribute or a text node.
 Node: TypeAlias = Any
@@ -24,17 +25,10 @@ def read(path: str) -> Node:
 def parse(content: bytes, name: str) -> Node:
     check_size(len(content), name)
     # huge_tree admits texts over 10 MB, such as an invoice's attachment. libxml2 still bounds depth and entities.
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, huge_tree=True)
-    start = len(content) - len(content.lstrip()) if b"\0" not in content[:4] else 0  # blank lines before <?xml
     try:
-        tree: Node = etree.fromstring(content[start:], parser).getroottree()
-    except etree.XMLSyntaxError as error:
-        line = (error.lineno or 1) + content.count(b"\n", 0, start)
-        raise ValueError(f"{name}:{line}: not well-formed XML: {str(error.msg).split(', line ')[0]}") from None
-    if dtd := tree.docinfo.internalDTD:
-        for entity in (*dtd.iterentities(), *tree.iter(etree.Entity)):
-            raise ValueError(f"{name}: XML entities are not expanded; write out &{entity.name};")
-    return tree
+        return xml.parse(content, huge_tree=True).getroottree()
+    except Unreadable as error:
+        raise ValueError(error.at(name)) from None
 
 
 def declared_prefixes(tree: Node) -> dict[str, str]:

@@ -13,6 +13,7 @@ from stepwell.errors import StepwellError
 from stepwell.files import durable
 from stepwell.files.pins import Pins, pinned
 from stepwell.flow.model import Arrival, Behaviour, Flow, NextPoll, ScriptWork
+from stepwell.reading.patterns import TooSlow
 from stepwell.store.transaction import Transaction
 from stepwell_plugins.folders import taking
 from stepwell_plugins.folders.delivery import Delivery
@@ -63,6 +64,8 @@ class Intake(Behaviour):
         self._taken: dict[bytes, bytes] = {}
         self._changed: set[str] = set()
         self._complaints: dict[str, str] = {}
+        self._too_slow: set[str] = set()  # names on which the user's pattern has run out of time
+        self._warnings: list[str] = []
         self._next_scan = 0.0
 
     def summary(self, flow: Flow) -> str:
@@ -125,7 +128,8 @@ class Intake(Behaviour):
         found = Look(os.path.join(home, os.urandom(8).hex()), self._taken)
         await asyncio.to_thread(self._look_and_let_go, found, changed, whole)
         self._writers.follow(self._settling.foreign_folders)
-        for warning in found.warnings:
+        earlier, self._warnings = self._warnings, []
+        for warning in (*earlier, *found.warnings):
             port.warn(warning)
         if any(value is None for value in found.marks.values()):
             await reach(self.folder, port)  # items are not gone just because their share is
@@ -182,7 +186,12 @@ class Intake(Behaviour):
         in_progress = name.startswith((".", "~$")) or name.lower().endswith(
             (".part", ".tmp", ".crdownload", ".filepart")
         )
-        return not in_progress and self._matches(name)
+        try:
+            return not in_progress and name not in self._too_slow and self._matches(name)
+        except TooSlow as error:
+            self._too_slow.add(name)
+            self._warnings.append(f"{names.readable(os.fsencode(name))} is left in {self.folder}: {error}")
+            return False
 
     def _look_and_let_go(self, found: Look, changed: set[str], whole: bool) -> None:
         """Runs in a thread, as do the methods below."""

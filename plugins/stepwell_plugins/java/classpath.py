@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
+from stepwell import reading
 from stepwell.errors import ConfigurationError, Problem, ScriptError
 from stepwell.flow.model import ScriptRequest
+from stepwell.reading.archives import DAMAGE, read_member
 from stepwell_plugins.java.cache import cached
-
-_LONGEST_MANIFEST = 16 << 20
 
 
 def expand(request: ScriptRequest) -> list[Path]:
@@ -31,9 +31,9 @@ def expand(request: ScriptRequest) -> list[Path]:
 def _named_by(request: ScriptRequest, entry: str) -> Iterator[Path]:
     for part in filter(None, entry.split(os.pathsep)):
         path = request.folder / os.path.expanduser(part)
-        if path.name in ("*", "*.jar") and path.parent.is_dir():
+        if path.name in ("*", "*.jar") and os.path.isdir(path.parent):
             yield from sorted(each for each in path.parent.iterdir() if each.suffix.lower() == ".jar")
-        elif path.exists():
+        elif os.path.isfile(path) or os.path.isdir(path):
             yield path
         else:
             raise ConfigurationError(Problem(request.place, f"the class path names {part}, which does not exist"))
@@ -42,26 +42,36 @@ def _named_by(request: ScriptRequest, entry: str) -> Iterator[Path]:
 def _named_in_manifest(request: ScriptRequest, jar: Path) -> list[Path]:
     """Only jars: a manifest must not be able to bring any other file into the sandbox."""
     try:
-        with zipfile.ZipFile(jar) as archive, archive.open("META-INF/MANIFEST.MF") as file:
-            manifest = re.sub(r"\r?\n ", "", file.read(_LONGEST_MANIFEST).decode(errors="replace"))
+        with zipfile.ZipFile(jar) as archive:
+            lines = reading.with_plain_line_ends(read_member(archive, "META-INF/MANIFEST.MF").decode(errors="replace"))
     except KeyError:
         return []
-    except (OSError, zipfile.BadZipFile) as error:
+    except (OSError, *DAMAGE) as error:
         cause = f"the class path names {jar}, which cannot be read as a jar: {error}"
         raise ConfigurationError(Problem(request.place, cause)) from None
-    listed = re.search(r"(?im)^Class-Path: (.*)", manifest)
+    listed = re.search(r"(?im)^Class-Path: (.*)", lines.replace("\n ", ""))
     paths = (
         jar.resolve().parent / unquote(name.removeprefix("file:")) for name in (listed[1].split() if listed else ())
     )
-    return [path for path in paths if path.resolve().suffix == ".jar" and zipfile.is_zipfile(path)]
+    return [path for path in paths if _is_jar(path)]
+
+
+def _is_jar(path: Path) -> bool:
+    return os.path.isfile(path) and path.resolve().suffix.lower() == ".jar" and zipfile.is_zipfile(path)
 
 
 def read_class(class_name: str, entries: Iterable[Path]) -> bytes | None:
     name = class_name.replace(".", "/") + ".class"
     for entry in entries:
-        place = entry / name if entry.is_dir() else zipfile.Path(entry, name)
-        if place.exists():
-            return place.read_bytes()
+        try:
+            if entry.is_dir():
+                return reading.read_bytes(entry / name)
+            with zipfile.ZipFile(entry) as archive:
+                return read_member(archive, name)
+        except (KeyError, FileNotFoundError, NotADirectoryError):
+            continue
+        except (OSError, *DAMAGE) as error:
+            raise ScriptError(f"{entry}: cannot read {name}: {getattr(error, 'strerror', None) or error}") from None
     return None
 
 

@@ -46,6 +46,8 @@ class Jdk(NamedTuple):
             )
         except subprocess.TimeoutExpired:
             raise ScriptError(f"{sources[0]}: javac did not finish in {_COMPILE_SECONDS} s") from None
+        if done.returncode and b"java.lang.StackOverflowError" in done.stderr:
+            raise ScriptError(f"{sources[0]}: the code is nested too deeply for javac")
         if done.returncode:
             raise ScriptError(re.sub(r"(?m)^\./", "", done.stderr.decode(errors="replace")).strip())
 

@@ -13,7 +13,7 @@ from stepwell.protocol import Source
 
 Links = Mapping[str, Mapping[str, str]]  # for each specifier, its `module` or its `refusal`
 
-_HINT = re.compile(r"\brequire\s*\(|\bmodule\.exports\b|(?:^|[;}/])\s*(?:import|export)\b", re.MULTILINE)
+_HINT = re.compile(r"\brequire\s*\(|\bmodule\.exports\b|(?:^|[;}/])[^\S\n]*+(?:import|export)\b", re.MULTILINE)
 _ENTRIES = ("run", "before", "after", "tick")
 
 
@@ -117,7 +117,8 @@ def _name(node: Node) -> str:
 
 def _descendants(node: Node, *kinds: str) -> Iterator[Node]:
     for child in node.named_children:
-        yield from [child] if child.type in kinds else _descendants(child, *kinds)
+        if child.type != "import_attribute":  # any expression, nested to any depth
+            yield from [child] if child.type in kinds else _descendants(child, *kinds)
 
 
 def _is_default(statement: Node) -> bool:
@@ -134,12 +135,13 @@ def _declared(statement: Node, kept: Node) -> dict[str, str]:
 
 
 def _bound_names(pattern: Node) -> Iterator[str]:
-    if pattern.type in ("identifier", "shorthand_property_identifier_pattern"):
-        yield _name(pattern)
-    else:
-        inner = pattern.child_by_field_name("left") or pattern.child_by_field_name("value")
-        for child in [inner] if inner else pattern.named_children:
-            yield from _bound_names(child)
+    pending = [pattern]
+    while pending:
+        if (node := pending.pop()).type in ("identifier", "shorthand_property_identifier_pattern"):
+            yield _name(node)
+        else:
+            inner = node.child_by_field_name("left") or node.child_by_field_name("value")
+            pending += [inner] if inner else reversed(node.named_children)
 
 
 def _renamings(statement: Node) -> Iterator[tuple[str, str]]:

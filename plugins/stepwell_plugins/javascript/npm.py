@@ -8,8 +8,9 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from stepwell import scripts
+from stepwell import reading, scripts
 from stepwell.errors import ConfigurationError, Place, Problem
 from stepwell.flow.model import ScriptRequest
 from stepwell.protocol import Source
@@ -18,7 +19,7 @@ _PACKAGE = re.compile(r"(?P<name>(@\w[\w.-]*/)?\w[\w.-]*)@(?P<version>[^/]*)")
 _EXACT_VERSION = re.compile(r"\d+\.\d+\.\d+([-+][\w.+-]+)?")
 _FETCH_SECONDS = 60
 # A process of its own, because the installer prints to standard output and has no time limit.
-_INSTALLER = (sys.executable, "-I", "-c", "import dukpy, sys; dukpy.install_jspackage(*sys.argv[1:])")
+_INSTALLER = (sys.executable, "-I", str(Path(__file__).with_name("npm_install.py")))
 
 
 def is_package(name: str) -> bool:
@@ -53,6 +54,14 @@ def fetch(package: str, place: Place) -> Source:
     return scripts.read_source(ScriptRequest(main, unpacked, place))._replace(name=f"{package}/{main}")
 
 
+def manifest(folder: Path) -> dict[str, Any]:
+    """Its package.json, or nothing if that cannot be read."""
+    with suppress(OSError, ValueError, RecursionError):
+        if isinstance(found := json.loads(reading.read_bytes(folder / "package.json")), dict):
+            return found
+    return {}
+
+
 def _download(name: str, version: str, unpacked: Path) -> None:
     unpacked.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=unpacked.parent) as work:
@@ -66,7 +75,7 @@ def _download(name: str, version: str, unpacked: Path) -> None:
 
 
 def _main_file(unpacked: Path) -> str:
-    main = str(json.loads((unpacked / "package.json").read_bytes()).get("main") or "index")
+    main = str(manifest(unpacked).get("main") or "index")
     for candidate in (main, f"{main}.js", f"{main}/index.js"):
         if (path := (unpacked / candidate).resolve()).is_file() and path.is_relative_to(unpacked):
             return str(path.relative_to(unpacked))

@@ -2,10 +2,8 @@
 
 import json
 import os
-from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 from stepwell import libraries, scripts
 from stepwell.errors import ConfigurationError, Problem, ScriptError
@@ -72,12 +70,12 @@ class Snapshot:
     def _is_module(self, library: str) -> bool:
         """A library that nothing imports runs as a plain script, before the script."""
         path = (self._request.folder / library).resolve()
-        return library in self._packages or path in self._names or path.suffix == ".json"
+        return library in self._packages or path in self._names or path.suffix.lower() == ".json"
 
     def _definition(self, path: Path) -> Source:
         name = self._names[path]
         text = scripts.decode(scripts.read_bytes(self._request, str(path)), name)
-        if path.suffix == ".json":
+        if path.suffix.lower() == ".json":
             try:
                 json.loads(text)
             except (ValueError, RecursionError) as error:
@@ -124,7 +122,7 @@ class Snapshot:
         if entry := next((entry for entry, folder in self._packages.items() if real.is_relative_to(folder)), None):
             name = f"{entry}/{real.relative_to(self._packages[entry])}"
         elif str(real) not in scripts.real_paths(request, *self._named):
-            is_code = real.suffix in _CODE or (real.suffix == ".json" and "node_modules" in real.parts)
+            is_code = real.suffix.lower() in (*_CODE, *[".json"] * ("node_modules" in real.parts))
             if not (is_code and libraries.is_within(real, self._roots)):
                 line = f"libraries: [{json.dumps(name, ensure_ascii=False)}]"
                 raise _Unresolved(f"the sandbox refused reading it; add `{line}` to the element, or pass --library")
@@ -135,7 +133,7 @@ class Snapshot:
 
 def _file_at(path: Path) -> Path | None:
     """Node.js's rules: the file, the file with an extension, or the folder's main file."""
-    main = _manifest(path).get("main")
+    main = npm.manifest(path).get("main")
     for base in (path, *([path / main] if isinstance(main, str) else ())):
         candidates = (base, *(f"{base}{suffix}" for suffix in (*_CODE, ".json")))
         if found := next((each for each in candidates if os.path.isfile(each)), None):
@@ -146,17 +144,10 @@ def _file_at(path: Path) -> Path | None:
 
 def _exported(package: Path, subpath: str) -> Path | None:
     """By the `exports` of its package.json. A build for browsers does without Node.js's modules."""
-    target = _manifest(package).get("exports")
+    target = npm.manifest(package).get("exports")
     has_subpaths = isinstance(target, dict) and any(key.startswith(".") for key in target)
     target = target.get(subpath) if isinstance(target, dict) and has_subpaths else target if subpath == "." else None
     while isinstance(target, dict | list) and target:
         conditions = ("browser", "require", "default", "import")
         target = target[0] if isinstance(target, list) else next(filter(None, map(target.get, conditions)), None)
     return _file_at(package / target) if isinstance(target, str) else None
-
-
-def _manifest(folder: Path) -> dict[str, Any]:
-    with suppress(OSError, ValueError, RecursionError):
-        if isinstance(found := json.loads((folder / "package.json").read_bytes()), dict):
-            return found
-    return {}

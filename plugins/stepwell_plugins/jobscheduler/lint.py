@@ -36,6 +36,7 @@ _OBJECTS: dict[str, type] = {
 }
 _COMMAND = re.compile(r"""\(\s*["'`]\s*<([\w.]+)[\s/>]""")
 _OF_EVERY_OBJECT = ("toString", "valueOf")
+_MOST_COMPARED = 100  # each with all the declared names
 _LONGEST_WRITTEN_LINE = 500  # a longer one is a minified library's
 
 
@@ -79,7 +80,7 @@ def likely_bugs(part: Part, states: Collection[str] | None, has_libraries: bool)
 
 
 def _misspellings(syntax: Syntax) -> Iterator[tuple[Node, str]]:
-    for node in syntax.unread_assignments:
+    for node in syntax.unread_assignments[:_MOST_COMPARED]:
         name = text_of(node)
         if not name.startswith("spooler_") and (meant := get_close_matches(name, syntax.declared, 1, 0.75)):
             yield (

@@ -1,5 +1,6 @@
 """The vendor's XML, with the file and line of every element."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn, TypeVar
 from zoneinfo import ZoneInfo
@@ -7,6 +8,7 @@ from zoneinfo import ZoneInfo
 from lxml import etree
 
 from stepwell.errors import ConfigurationError, Place, Problem
+from stepwell.reading import Unreadable, xml
 
 Value = TypeVar("Value")
 _BOOLEANS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
@@ -21,19 +23,12 @@ class Tag:
     @classmethod
     def parse(cls, content: bytes | str, file: str) -> "Tag":
         """Bytes are read as their declaration says. Raise ConfigurationError."""
-        encoding = "utf-8" if isinstance(content, str) else None
-        parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_pis=True, encoding=encoding)
-        content = content.encode() if isinstance(content, str) else content
         try:
-            root = cls(etree.fromstring(content.lstrip(), parser), file)
-        except etree.XMLSyntaxError as error:
-            raise ConfigurationError(Problem(Place(file, error.lineno), f"not well-formed XML: {error.msg}")) from None
-        if blank_lines := content[: -len(content.lstrip())].count(b"\n"):
-            for element in root.element.iter():
-                element.sourceline += blank_lines
-        for entity in root.element.iter(etree.Entity):
-            cls(entity.getparent(), file).fail(f"the entity {entity.text} is not supported; write its text")
-        return cls(root.element, file)
+            root = xml.parse(content, remove_pis=True)
+            xml.check_attributes(root)
+            return cls(root, file)
+        except Unreadable as error:
+            raise ConfigurationError(Problem(Place(file, error.line), error.cause)) from None
 
     def __iter__(self) -> Iterator["Tag"]:
         return (Tag(child, self.place.file) for child in self.element.iterchildren(etree.Element))
@@ -87,7 +82,7 @@ def boolean(text: str) -> bool:
 
 def number(lowest: int = 0, highest: int = 2**31 - 1) -> Callable[[str], int]:
     def convert(text: str) -> int:
-        if not text.strip().removeprefix("-").isdecimal() or not lowest <= int(text) <= highest:
+        if not re.fullmatch(r"-?\d{1,20}", text.strip()) or not lowest <= int(text) <= highest:
             raise ValueError(f"expected a whole number from {lowest}" + f" to {highest}" * (highest < 2**31 - 1))
         return int(text)
 

@@ -3,6 +3,8 @@
 import re
 import string
 
+from stepwell.reading import patterns
+
 _CLASSES = {
     "digit": "0-9",
     "xdigit": "0-9a-fA-F",
@@ -19,10 +21,16 @@ _FOREIGN = re.compile(r"\[:(?P<posix>\w+):\]|\\p\{(?P<java>\w+)\}|\\Q(?P<quoted>
 
 def compiled(pattern: str, flags: int = 0) -> re.Pattern[str]:
     """Raise ValueError."""
+    patterns.check_length(pattern)
     try:
-        return re.compile(_FOREIGN.sub(_translated, pattern), flags)
-    except (re.error, KeyError) as error:
+        return patterns.compiled(_FOREIGN.sub(_translated, pattern), flags)
+    except (ValueError, KeyError) as error:
         raise ValueError(f"not a regular expression that can be used here: {error}") from None
+
+
+def bounded(pattern: str) -> patterns.Bounded:
+    """For the host, where no step's timeout would end a match. Raise ValueError."""
+    return patterns.Bounded(compiled(pattern))
 
 
 def _translated(found: re.Match[str]) -> str:

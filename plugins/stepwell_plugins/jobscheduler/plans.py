@@ -15,6 +15,7 @@ _WEEKDAYS = (
     "sunday sun sonntag so su 0",
 )
 _MONTHS = "january february march april may june july august september october november december"
+_MOST_PERIODS = 2000
 _SELECTORS = ("weekdays", "monthdays", "ultimos")
 _WHEN_HOLIDAY = one_of("suppress", "ignore_holiday", "next_non_holiday", "previous_non_holiday")
 
@@ -31,10 +32,11 @@ def read_plan(tag: Tag, inherited: Holidays, children_of: Include = iter) -> Pla
         plan.days = _every_day(periods)
     for each in tag.all("date"):
         plan.dates.setdefault(each.require("date", _date), []).extend(_periods(each, default, periods))
+    has_selectors = bool(tag.all(*_SELECTORS))
     for each in tag.all("at"):
         if each.get("at") == "now":
             plan.once = True
-            plan.days = plan.days if tag.all(*_SELECTORS) else _every_day([Period()])
+            plan.days = plan.days if has_selectors else _every_day([Period()])
             continue
         moment = each.require("at", times.local_date_time)
         start = (moment - datetime.combine(moment, time())).total_seconds()
@@ -86,7 +88,9 @@ def _days(tag: Tag, default: Period, otherwise: list[Period]) -> Days:
 
 
 def _periods(tag: Tag, default: Period, otherwise: list[Period]) -> list[Period]:
-    return [_period(each, default) for each in tag.all("period")] or otherwise
+    if len(own := tag.all("period")) > _MOST_PERIODS:  # every day that has none of its own gets them all
+        tag.fail(f"<{tag.name}> may have {_MOST_PERIODS:,} periods at most")
+    return [_period(each, default) for each in own] or otherwise
 
 
 def _period(tag: Tag, default: Period) -> Period:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
 import tree_sitter_javascript
@@ -78,7 +78,15 @@ class Syntax:
         holders = [node.child_by_field_name(_DECLARING[node.type]) for node in self.of_type(*_DECLARING)]
         holders += self.of_type("formal_parameters")
         holders += (node.child_by_field_name("left") for node in self.of_type("for_in_statement"))
-        return {text_of(node) for holder in holders if holder for node in walk(holder) if "identifier" in node.type}
+        return set(map(text_of, self._names_within(filter(None, holders))))
+
+    def _names_within(self, holders: Iterable[Node]) -> Iterator[Node]:
+        """Each once, though holders may lie in each other."""
+        end = 0
+        for holder in sorted(holders, key=lambda node: (node.start_byte, -node.end_byte)):
+            if holder.end_byte > end:
+                end = holder.end_byte
+                yield from (node for node in walk(holder) if "identifier" in node.type)
 
     @cached_property
     def stray_assignments(self) -> list[Node]:
@@ -92,7 +100,7 @@ class Syntax:
         read = {text_of(node) for node in self.of_type("identifier") if node.id not in written}
         return [node for node in self.stray_assignments if text_of(node) not in read]
 
-    @property
+    @cached_property
     def defined(self) -> set[str]:
         return self.declared | set(map(text_of, self.stray_assignments))
 
@@ -138,7 +146,7 @@ class Syntax:
             for name, value in (map(node.child_by_field_name, fields) for node in self.of_type(kind)):
                 if name and name.type == "identifier" and value and value.type != "null":
                     found[text_of(name)].add(_compact(value) if value.end_byte - value.start_byte < 100 else "")
-        for parameter in (node for each in self.of_type("formal_parameters") for node in walk(each)):
+        for parameter in self._names_within(self.of_type("formal_parameters")):
             found[text_of(parameter)].add("")
         return found
 

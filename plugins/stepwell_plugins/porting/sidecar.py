@@ -1,33 +1,24 @@
 """`stepwell.yaml`: what another system's folder needs in order to run here, and has no place to say."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
-
-from pydantic import BeforeValidator
+from typing import Any
 
 from stepwell.errors import ConfigurationError, Place, Problem, did_you_mean
 from stepwell.flow.document import Document
 from stepwell.flow.grants import resolve
 from stepwell.flow.model import ScriptRequest, ScriptWork
 from stepwell.flow.settings import SandboxSettings, Text, TimeZone
+from stepwell.reading import MAX_PROBLEMS
 
 NAME = "stepwell.yaml"
 
 
-def _path_map(value: object) -> object:
-    """A mapping, or `FROM=TO` as on the command line."""
-    if isinstance(value, dict):
-        return value
-    pairs = [str(each).partition("=") for each in (value if isinstance(value, list) else [value])]
-    if not all(equals for _, equals, _ in pairs):
-        raise ValueError("expected FROM: TO, or FROM=TO")
-    return {start: target for start, _, target in pairs}
-
-
 class JobSettings(SandboxSettings):
-    map_path: Annotated[dict[Text, Text], BeforeValidator(_path_map)] = {}
     replace: dict[Text, Text] = {}
 
 
@@ -47,9 +38,12 @@ class Sidecar:
     @classmethod
     def read(cls, folder: Path) -> "Sidecar":
         """The file need not exist. Raise ConfigurationError with every mistake in it."""
-        if not (folder / NAME).exists():
+        found = sorted(file for file in folder.glob("[Ss]*") if file.name.lower() in (NAME, "stepwell.yml"))
+        if not found:
             return cls(folder.absolute(), FolderSettings())
-        document = Document(folder / NAME)
+        if found[1:]:
+            raise ConfigurationError(Problem(Place(str(found[1])), f"there is {found[0].name} too; keep one of them"))
+        document = Document(found[0])
         settings = document.validate(FolderSettings, {} if document.data is None else document.data, ())
         if settings is None or document.problems:
             raise ConfigurationError(*document.problems)
@@ -58,11 +52,17 @@ class Sidecar:
     @property
     def files(self) -> tuple[Path, ...]:
         """For `Flow.files`, even while it is missing: a script that could create it could grant itself anything."""
-        return (self.folder / NAME,)
+        return (self.folder / (os.path.basename(self.document.name) if self.document else NAME),)
+
+    @cached_property
+    def _by_job(self) -> dict[str, list[JobSettings]]:
+        found = defaultdict(list)
+        for name, each in self.settings.jobs.items():
+            found[_job_key(name)].append(each)
+        return found
 
     def _layers(self, job: str) -> list[JobSettings]:
-        own = (each for name, each in self.settings.jobs.items() if _same_job(name, job))
-        return [self.settings, *own]
+        return [self.settings, *self._by_job.get(_job_key(job), ())]
 
     def states_grants(self, job: str) -> bool:
         """`allow: {}` counts."""
@@ -96,20 +96,19 @@ class Sidecar:
         """Add the grants, limits, secrets, environment, working folder and path map."""
         for each in self._layers(job):
             work = each.apply(work, self.folder)
-        return replace(work, path_map={**work.path_map, **self.path_map(job)})
+        return work
 
     def unknown_jobs(self, known: Iterable[str]) -> list[Problem]:
         """Settings under a misspelt name would silently apply to nothing."""
-        jobs: Mapping[str, JobSettings] = self.settings.jobs
-        names = list(known)
+        if not (document := self.document):
+            return []
+        names = {_job_key(name): name for name in known}
+        unknown = [name for name in self.settings.jobs if _job_key(name) not in names][:MAX_PROBLEMS]
+        advice = {name: did_you_mean(name, names.values(), False) for name in unknown}
         return [
-            Problem(
-                self.document.place(("jobs", name)), f"there is no job '{name}'{did_you_mean(name, names, False)}", True
-            )
-            for name in jobs
-            if self.document and not any(_same_job(name, each) for each in names)
+            Problem(document.place(("jobs", name)), f"there is no job '{name}'{advice[name]}", True) for name in unknown
         ]
 
 
-def _same_job(first: str, second: str) -> bool:
-    return first.strip("/").lower() == second.strip("/").lower()
+def _job_key(name: str) -> str:
+    return name.strip("/").lower()

@@ -87,7 +87,7 @@ def _compile(source: Source) -> CodeType:
     except SyntaxError as error:
         raise ScriptError(f"{source.name}:{error.lineno or 1}: {type(error).__name__}: {error.msg}") from None
     except (ValueError, RecursionError, MemoryError) as error:
-        raise ScriptError(f"{source.name}: cannot be compiled: {error or 'it is nested too deeply'}") from None
+        raise ScriptError(f"{source.name}: cannot be compiled: {str(error) or 'it is nested too deeply'}") from None
     if result.code is None:
         raise ScriptError("\n".join(source.name + ":" + error.removeprefix("Line ") for error in result.errors))
     return result.code

@@ -1,9 +1,9 @@
 """Gathers a script with the modules that it imports. This runs in the host, so nothing is imported."""
 
 import ast
-import io
 import os
 import tokenize
+from codecs import BOM_UTF8, lookup
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.util import find_spec, resolve_name
@@ -17,6 +17,9 @@ from stepwell.protocol import Script, Source
 from stepwell_plugins.python.allowed import STANDARD
 from stepwell_sandbox.policy import Grants, lies_in
 from stepwell_sandbox.system import python_folders
+
+_NOT_TEXT = bytes((0, *range(128, 256)))  # left out of the search for a declared encoding
+_NO_CHARACTER_SETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
 
 
 class Snapshot:
@@ -38,6 +41,8 @@ class Snapshot:
             for name in accumulate(wanted.pop().split("."), "{}.{}".format):
                 if name not in self._found and (source := self._take(name)):
                     wanted += _imports(source, name if self._found[name].is_dir() else name.rpartition(".")[0])
+                if name not in self._found:
+                    break
         sources = (*self._sources.values(), main)
         options = {
             "folder": os.path.abspath(request.folder),
@@ -125,8 +130,12 @@ def _read(request: ScriptRequest, name: str) -> Source:
     if request.source and name == request.target:
         return request.source
     content = scripts.read_bytes(request, name)
+    head = (line.translate(None, _NOT_TEXT) for line in content.splitlines(keepends=True)[:2])
     try:
-        encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
-    except SyntaxError as error:
-        raise ScriptError(f"{name}:1: {error.msg}; save the file as UTF-8") from None
-    return Source(name, scripts.decode(content, name, encoding))
+        declared, _ = tokenize.detect_encoding(lambda: next(head, b""))
+        is_usual = declared == "utf-8" or content.startswith(BOM_UTF8)  # an editor that adds one keeps the comment
+        if not is_usual and lookup(declared).name in _NO_CHARACTER_SETS:
+            raise LookupError
+        return Source(name, scripts.decode(content, name, None if is_usual else declared))
+    except (SyntaxError, LookupError, UnicodeError):
+        raise ScriptError(f"{name}:1: the encoding that it declares is not supported; save it as UTF-8") from None

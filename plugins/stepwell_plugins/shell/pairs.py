@@ -1,12 +1,12 @@
 """Files of `name=value` lines."""
 
-import re
 from collections.abc import Iterator
 
+from stepwell import reading
 from stepwell.api.step import Step
 from stepwell.protocol import MAX_VARIABLES_BYTES
 
-_LINE_END = re.compile(r"\r\n|\r|\n")  # splitlines would also cut at U+2028
+_BLANK = " \t\xa0\ufeff"  # a BOM lands inside a file when two are joined
 
 
 def read(path: str, step: Step) -> list[tuple[int, str, str]]:
@@ -14,18 +14,14 @@ def read(path: str, step: Step) -> list[tuple[int, str, str]]:
     with step._workspace.open(path, "rb") as file:
         content = file.read(MAX_VARIABLES_BYTES + 1)
     if len(content) > MAX_VARIABLES_BYTES:
-        raise ValueError(f"it is larger than {MAX_VARIABLES_BYTES >> 20} MiB")
-    try:
-        return list(parse(content.decode("utf-8-sig")))
-    except UnicodeDecodeError as error:
-        line = len(_LINE_END.split(error.object[: error.start].decode()))
-        raise ValueError(f"line {line} is not UTF-8; save the file as that") from None
+        raise ValueError(reading.too_large(MAX_VARIABLES_BYTES))
+    return list(parse(reading.decode(content)))
 
 
 def parse(text: str) -> Iterator[tuple[int, str, str]]:
     """Yield each pair with its line number. Blank lines, and spaces around name and value, are ignored."""
-    for number, line in enumerate(_LINE_END.split(text), 1):
-        name, equals, value = (part.strip(" \t") for part in line.partition("="))
+    for number, line in enumerate(reading.lines(text), 1):
+        name, equals, value = (part.strip(_BLANK) for part in line.partition("="))
         if name and equals:
             yield number, name, value
         elif name or equals:

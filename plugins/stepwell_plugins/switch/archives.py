@@ -3,10 +3,7 @@
 import io
 import struct
 import zipfile
-import zlib
 from pathlib import Path
-
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, struct.error, UnicodeError)
 
 _ENTRY, _END = b"PK\x01\x02", b"PK\x05\x06"
 _ZIP64, _UNKNOWN_FIELD = b"\x01\x00", 0xD7D3

@@ -40,14 +40,14 @@ class Declaration(Struct, frozen=True):
     is_for_node: bool = False
 
 
-def parse_xml(content: bytes, name: str) -> "_Element":
-    from lxml import etree
+def parse_xml(content: bytes | str, name: str) -> "_Element":
+    from stepwell.reading import Unreadable, xml
 
     try:
-        parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
-        return etree.fromstring(content.lstrip(b" \t\r\n"), parser)
-    except etree.XMLSyntaxError as error:
-        raise ScriptError(f"{name}:{error.lineno or 1}: {error.msg}") from None
+        root: _Element = xml.parse(content, remove_comments=True, remove_pis=True)
+    except Unreadable as error:
+        raise ScriptError(error.at(name)) from None
+    return root
 
 
 def looks_like_declaration(content: bytes) -> bool:
@@ -86,7 +86,7 @@ def _property(field: "_Element", name: str) -> Property:
     default = field.get("Default", field.text or "")
     values = [default]
     if default.lstrip().startswith("<ValueDescription"):
-        listed = parse_xml(default.encode(), f"{name}:{field.sourceline}: the default of {field.tag}")
+        listed = parse_xml(default, f"{name}:{field.sourceline}: the default of {field.tag}")
         values = [value.text or "" for value in listed.iter("Value")]
     editors = field.get("Editor", "inline").split(";")
     return Property(

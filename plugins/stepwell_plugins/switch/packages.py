@@ -12,6 +12,7 @@ from stepwell.errors import ScriptError
 from stepwell.flow.model import ScriptRequest
 from stepwell.plugins import Plugins
 from stepwell.protocol import Script, Source
+from stepwell.reading.archives import DAMAGE, read_member
 from stepwell_plugins.switch import archives
 from stepwell_plugins.switch.declaration import Declaration, looks_like_declaration, parse_xml, read_declaration
 
@@ -56,7 +57,7 @@ def declaration_beside(request: ScriptRequest) -> tuple[Declaration | None, tupl
             raise ScriptError(f"{name}: the script's declaration is empty")
         if looks_like_declaration(content):
             return read_declaration(content, name, request.path.stem), scripts.real_paths(request, name)
-    if (name := _beside(request, ".sscript")) and (request.folder / name).stat().st_size:  # packages hold an empty one
+    if (name := _beside(request, ".sscript")) and scripts.read_bytes(request, name):  # packages hold an empty one
         return _declaration_in(_members(request, name), name), scripts.real_paths(request, name)
     return None, ()
 
@@ -80,8 +81,8 @@ def _members(request: ScriptRequest, name: str) -> dict[str, bytes]:
                 raise ScriptError(f"{name}: {NODE_REFUSAL}")
             if len(wanted) > _MOST_MEMBERS or sum(each.file_size for each in wanted) > scripts.MAX_SOURCE_BYTES:
                 raise ScriptError(f"{name}: a package may unpack to {scripts.MAX_SOURCE_BYTES >> 20} MiB at most")
-            return {each.filename: archive.open(each).read(each.file_size) for each in wanted}
-    except (*archives.DAMAGE, ValueError, OSError) as error:
+            return {each.filename: read_member(archive, each.filename) for each in wanted}
+    except (*DAMAGE, OSError) as error:
         raise ScriptError(f"{name}: this is not a script package, which is a ZIP archive: {error}") from None
 
 
@@ -97,12 +98,14 @@ def _program_in(members: dict[str, bytes], name: str) -> str:
     programs = [member for member in members if member.lower().endswith(".js")]
     manifest = next((content for member, content in members.items() if member.lower() == "manifest.xml"), b"")
     listed = {}
-    if b"<Manifest" in manifest:
+    if b"<Manifest" in manifest.replace(b"\0", b""):  # in UTF-16 too
         entries = parse_xml(manifest, f"{name}/manifest.xml").iter("ScriptProgramFile")
         listed = {entry.get("ScriptLanguage"): (entry.text or "").strip() for entry in entries}
     if listed.get("JavaScript") in programs:
         return listed["JavaScript"]
-    if ("NodeJSScript" in listed and "JavaScript" not in listed) or any(each.endswith(".ts") for each in members):
+    if ("NodeJSScript" in listed and "JavaScript" not in listed) or any(
+        each.lower().endswith(".ts") for each in members
+    ):
         raise ScriptError(f"{name}: {NODE_REFUSAL}")
     if len(programs) == 1:
         return programs[0]

@@ -16,7 +16,7 @@ from stepwell_plugins.switch.language.tokens import LegacySyntaxError
 from stepwell_plugins.switch.language.translator import translate_script
 from stepwell_plugins.switch.packages import NODE_REFUSAL, declaration_beside, is_encrypted
 
-_NOT_CODE = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'""", re.DOTALL)
+_NOT_CODE = re.compile(r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?""", re.DOTALL)
 _ENTRY = r"(?:jobArrived|timerFired|webhookTriggered)"
 _LEGACY = re.compile(rf"\bfunction\s+{_ENTRY}\s*\(|(?<![.\w]){_ENTRY}\s*=\s*function\b")
 _NODE = re.compile(

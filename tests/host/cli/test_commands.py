@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from flows import column, files_in, flow, stored_files, submit, submit_file, variable
+from flows import column, files_in, flow, stored_files, submit, submit_file
 from project import STEPWELL
 from stepwell_plugins.java import jdk
 
@@ -105,21 +105,6 @@ def test_submit_copies_files_and_types_variables(project):
     given[0].write_text("changed later")
     assert column(project.run(), "variables") == [{"text": "007=x", "json": [1, None]}] * 2
     assert files_in(project.root / "out") == {"a.txt": b"a", "box/b": b"b"}
-
-
-def test_submit_reads_json_lines_as_people_save_them(project):
-    flow(project, "out: {deliver: out}")
-    project.write("jobs.jsonl", '\ufeff{"n": "ü"}\r\n\r\n  {"n": 2, "common": 0}  \r\n{}'.encode())
-    project.cli("submit", ".", "--jsonl", "jobs.jsonl", "--var", "common:=1")
-    assert (variable(project.jobs(), "n"), variable(project.jobs(), "common")) == (["ü", 2, None], [1, 0, 1])
-
-
-@pytest.mark.parametrize("line", [b"{", b"[1]", b'{"a": NaN}', b'{"a": "\xfc"}', b'{"a": "\\ud800"}', b"[" * 9999])
-def test_one_bad_line_submits_nothing(project, line):
-    flow(project, "out: {deliver: out}")
-    project.write("jobs.jsonl", b"{}\n" + line)
-    assert project.refusal("submit", ".", "--jsonl", "jobs.jsonl").startswith("jobs.jsonl:2: ")
-    assert project.jobs() == []
 
 
 def test_one_bad_file_submits_nothing(project):

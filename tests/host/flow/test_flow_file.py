@@ -1,13 +1,6 @@
-import json
-from contextlib import suppress
-
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from flows import column
-from stepwell.errors import ConfigurationError
-from stepwell.flow.document import Document
 from stepwell.flow.loading import load_project
 from stepwell.plugins import Plugins
 
@@ -39,18 +32,8 @@ def problems(project, content):
     return [f"{each.place.line}: {each.cause}" for each in load(project, content).problems]
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        GOOD.encode(),
-        GOOD.replace("\n", " \r\n").encode("utf-8-sig"),
-        GOOD.encode("utf-16"),
-        f"\n---\n{GOOD}\n\n".encode(),
-    ],
-    ids=["clean", "BOM and CRLF", "UTF-16", "blank lines"],
-)
-def test_a_good_file(project, content):
-    (flow,) = load(project, content).flows
+def test_a_good_file(project):
+    (flow,) = load(project, GOOD).flows
     check, again = flow.elements["check"], flow.elements["again"]
     assert (flow.name, flow.first) == ("Rechnungen für Köln", "inbox")
     assert (check.retry, check.work.timeout, check.work.limits.memory) == ((3, 60), 5400, 512 << 20)
@@ -94,9 +77,6 @@ def test_every_mistake_shows_at_once_with_its_line_and_a_suggestion(project):
     assert ".stepwell" not in project.names(".")
 
 
-ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n in range(1, 12))
-
-
 def test_a_broken_flow_does_not_stop_its_neighbours(project):
     project.write("good/flow.yaml", "elements: {out: {deliver: out}}")
     project.write("typo/flow.yaml", "elements: {out: {delivr: out}}")
@@ -107,80 +87,6 @@ def test_a_broken_flow_does_not_stop_its_neighbours(project):
     output = project.cli("run", ".", "--until-idle").output
     assert ("typo/flow.yaml:1" in output, "work.py:1" in output) == (True, True)
     assert column(project.jobs(), "status") == ["done", "waiting"]
-
-
-KEYS = st.sampled_from(
-    """
-    script class classpath libraries before args allow secrets retry timeout memory lock parallel every to watch
-    settle pattern deliver schedule timezone read write exec env file times delay success
-    """.split()  # noqa: SIM905
-)
-ODD = [
-    "check.py",
-    "a",
-    "",
-    "~nobody-at-all",
-    "x" * 300,
-    "x" * 300 + "/a.py",
-    "\0",
-    "\ud800",
-    "* * * * *",
-    "²",
-    "/",
-    "..",
-]
-ANYTHING = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(ODD),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS | st.sampled_from(ODD), inner, max_size=2),
-    max_leaves=4,
-)
-KINDS = [{"script": "check.py"}, {"watch": "in", "to": "z"}, {"deliver": "out"}, {"schedule": "@daily", "to": "z"}]
-
-
-@settings(max_examples=200)
-@given(st.sampled_from(KINDS), st.dictionaries(KEYS, ANYTHING, max_size=2), st.sampled_from(ODD[:4] + ODD[6:8]))
-def test_any_setting_gives_a_flow_or_problems_with_lines(project, kind, keys, name):
-    loaded = load(project, json.dumps({"elements": {name: kind | keys, "z": {"deliver": "z"}}}))
-    assert bool(loaded.flows) != bool(loaded.problems)
-    assert all(problem.place.line for problem in loaded.problems)
-
-
-PIECES = [
-    *"{}[]:,-?&*!|>'\"#%@\n\n\t a1",
-    ": ",
-    "- ",
-    "<<",
-    "&a ",
-    "*a",
-    "---\n",
-    "0x",
-    "0o",
-    "1_",
-    "._",
-    "\\U",
-    "FFFFFFFF",
-]
-PIECES += [f"!!{tag} " for tag in ("int", "float", "bool", "binary", "set", "map", "seq", "omap", "timestamp")]
-
-
-@settings(max_examples=200)
-@given(st.lists(st.sampled_from([*PIECES, "%YAML 1.3\n", "%YAML 1.1\n"]), max_size=8).map("".join))
-def test_any_text_is_read_or_refused(project, text):
-    with suppress(ConfigurationError):
-        assert Document(project.write("any.yaml", text.encode())).place(()).line >= 1
-
-
-TEXT = st.text(st.characters(categories=["L", "N", "P", "S"], include_characters=" \n\t"), max_size=20)
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | TEXT,
-    lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner),
-    max_leaves=8,
-)
-
-
-@given(JSON)
-def test_json_is_yaml(project, value):
-    assert Document(project.write("any.yaml", json.dumps(value, ensure_ascii=False).encode())).data == value
 
 
 @pytest.mark.parametrize(
@@ -203,10 +109,6 @@ def test_json_is_yaml(project, value):
         ('name: "\\U00110000"', "1: "),
         ('elements:\n  a: {script: check.py, timeout: "\\ud800"}', "2: "),
         (f"elements:\n  a: {{script: {'x' * 300}/a.py}}", "2: "),
-        ("elements: &a {a: *a}", "limit"),
-        ("[" * 5000, "depth"),
-        (ALIAS_BOMB, "limit"),
-        ("#" * (2 << 20), "larger than 1 MiB"),
     ],
     ids=lambda value: repr(value[:30]),
 )

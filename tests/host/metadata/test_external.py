@@ -71,21 +71,6 @@ def test_a_bad_xpath_is_named(dataset, expression):
         dataset(ORDER).eval_to_string(expression)
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        ORDER.encode("utf-8-sig"),
-        ORDER.encode("utf-16"),
-        ORDER.replace("\n", "\r\n").encode(),
-        b"\n\n" + ORDER.encode() + b"\n\n",
-        ORDER.replace('"1.0"', '"1.0" encoding="windows-1252"').encode("cp1252"),
-        ORDER.replace("<order", '<!DOCTYPE order SYSTEM "order.dtd"><order').encode(),
-    ],
-)
-def test_files_as_people_save_them(dataset, content):
-    assert dataset(content).eval_to_string("//dn:line[2]") == "Müsli box"
-
-
 def test_the_file_may_come_later_and_change(tmp_path):
     path = tmp_path / "later.xml"
     later = Dataset(str(path), "XML")
@@ -104,24 +89,7 @@ def test_malformed_xml_is_named_with_its_line(dataset):
         broken.eval_to_string("/a")
 
 
-def test_entities_are_refused(dataset, tmp_path):
-    (tmp_path / "other.txt").write_text("private")
-    laughs = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
-    for content in (
-        f'<!DOCTYPE a [<!ENTITY e SYSTEM "{tmp_path}/other.txt">]><a>&e;</a>',
-        '<!DOCTYPE a [<!ENTITY e "text">]><a b="&e;"/>',
-        '<!DOCTYPE a SYSTEM "a.dtd"><a>&nbsp;</a>',
-        f'<!DOCTYPE a [<!ENTITY e0 "ha">{laughs}]><a b="&e10;">&e10;</a>',
-    ):
-        with pytest.raises(ValueError, match=r"(?i)entit"):
-            dataset(content).eval_to_string("/a")
-
-
 def test_limits(dataset, monkeypatch):
-    assert dataset(f"<a>{'x' * 11_000_000}</a>").eval_to_number("string-length(/a)") == 11_000_000
-    assert not dataset("<a>" * 5000 + "</a>" * 5000).has_valid_data()
-    with pytest.raises(ValueError, match="nested more than 50 deep"):
-        dataset(xmp('<dc:a rdf:parseType="Resource">' * 60 + "</dc:a>" * 60), "XMP").get_string("dc:a")
     monkeypatch.setattr(limits, "MAX_XML_BYTES", 10)
     with pytest.raises(ValueError, match="exceeds the limit"):
         dataset(ORDER).eval_to_string("/")

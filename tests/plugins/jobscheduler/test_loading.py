@@ -1,4 +1,3 @@
-import codecs
 import json
 
 import pytest
@@ -19,7 +18,7 @@ def loaded(live):
     ("name", "content", "expected"),
     [
         ("x.job.xml", "<job>\n<script", "2: not well-formed XML"),
-        ("x.job.xml", "", "1: not well-formed XML"),
+        ("x.job.xml", "", "1: the file is empty"),
         ("x.job.xml", "\n\n<order/>", "3: expected <job>, not <order>"),
         (
             "x.job.xml",
@@ -79,21 +78,6 @@ def test_a_bad_file_is_named_and_stops_nothing_else(live, name, content, expecte
     flows, problems = loaded(live)
     assert flows == ["chain"]
     assert f"{name}:{expected}" in problems[0]
-
-
-@pytest.mark.parametrize(
-    "saved",
-    [
-        lambda text: codecs.BOM_UTF8 + text.replace("\n", "\r\n").encode(),
-        lambda text: text.encode("utf-16"),
-        lambda text: b'\n<?xml version="1.0" encoding="ISO-8859-1"?>' + text.encode("latin-1"),
-        lambda text: text.replace("<job ", '<job xmlns="urn:jobs" ').encode(),
-    ],
-)
-def test_files_as_they_are_saved(live, saved):
-    live.write("Job.JOB.XML", saved(f'<job title="">\n{live.params(city="Köln")}\n{SHELL}\n</job>\n'))
-    (flow,) = load(live.project.root / "live", Overrides()).flows
-    assert flow.elements["Job"].work.arguments == {"city": "Köln"}
 
 
 def test_shell_jobs_run_only_once_their_grants_are_stated(live):

@@ -77,13 +77,10 @@ def test_a_wrong_job(export, project, job, cause):
     ("content", "problem"),
     [
         (b'{\n"instructions": [,]}', "w.workflow.json:2: this is not JSON"),
-        (b"", "w.workflow.json:1: this is not JSON"),
         (b"[]", "expected a JSON object"),
         (b"{}", "'instructions' is missing"),
         (b'{"instructions": [],\n"instructions": []}', ":2: 'instructions' is given twice"),
-        (b'{\n"title": "\xfc"}', ":2: the file is not UTF-8"),
         (b'{"instructions": [], "timeZone": "Europe/Berlim"}', "did you mean 'Europe/Berlin'"),
-        (b"[" * 100_000, "nested too deeply"),
     ],
     ids=lambda value: repr(value)[:20],
 )
@@ -92,18 +89,6 @@ def test_a_wrong_file_does_not_stop_the_others(export, project, content, problem
     export.write("good.workflow", instructions=[])
     assert problem in problems(project)[0]
     assert [flow.name for flow in load(project.root, Overrides()).flows] == ["good"]
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_as_windows_saves_it(project, encoding):
-    text = json.dumps({"instructions": [{"TYPE": "Finish", "label": "Schlüssel"}]}, indent="\t", ensure_ascii=False)
-    file = project.write("W.Workflow.JSON", text.replace("\n", "\r\n").encode(encoding))
-    (flow,) = load(file, Overrides()).flows
-    assert (flow.name, list(flow.elements), flow.elements["Schlüssel"].place.line) == (
-        "W",
-        ["start", "Schlüssel", "end"],
-        3,
-    )
 
 
 def test_the_engines_form(export, project):

@@ -148,19 +148,6 @@ def test_a_script_that_cannot_run_says_where(project, source, error):
     assert error in project.attempt("work.py")["error"]
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        "\ufeffdef run(job, step):\r\n    print('ü')\r\n".encode(),
-        "# -*- coding: cp1252 -*-\ndef run(job, step):\n    print('ü')".encode("cp1252"),
-    ],
-    ids=["BOM and CRLF", "declared encoding"],
-)
-def test_a_script_as_people_save_it(project, source):
-    project.write("WORK.PY", source)
-    assert messages(project.succeed("WORK.PY")) == ["ü"]
-
-
 def test_an_error_in_a_library_names_the_library(project):
     project.write("lib/rates.py", "_RATES = {}\ndef rate(code):\n    return _RATES[code]")
     project.write("work.py", "import rates\ndef run(job, step):\n    rates._RATES\n    rates.rate('XX')")

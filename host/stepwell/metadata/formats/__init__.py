@@ -10,7 +10,7 @@ from copy import deepcopy
 from importlib import import_module
 from typing import BinaryIO, NamedTuple, Protocol, TypeAlias, cast
 
-from stepwell.metadata.limits import MAX_XML_BYTES
+from stepwell.metadata.limits import MAX_XML_BYTES, check_size
 from stepwell.metadata.xmp.model import Packet, Property, standard
 from stepwell.metadata.xmp.paths import NOT_XML
 from stepwell.metadata.xmp.schemas import qualified
@@ -126,8 +126,9 @@ def read_exactly(file: BinaryIO, size: int) -> bytes:
 
 
 def inflate(compressed: bytes) -> bytes:
-    """Stops just past the size that the XML parser refuses."""
-    return zlib.decompressobj().decompress(compressed, MAX_XML_BYTES + 1)
+    content = zlib.decompressobj().decompress(compressed, MAX_XML_BYTES + 1)
+    check_size(len(content), "compressed metadata")
+    return content
 
 
 def copy_range(source: BinaryIO, target: BinaryIO, start: int, end: int | None = None) -> None:

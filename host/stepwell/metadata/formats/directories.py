@@ -38,10 +38,12 @@ class Directories:
         self.root_pointer = self.offset.size  # where the header holds the offset of the first directory
         self.first = self.offset.unpack(self._read(self.root_pointer, self.offset.size))[0]
 
+    def count_at(self, offset: int) -> int:
+        return int(self.counter.unpack(self._read(offset, self.counter.size))[0])
+
     def at(self, offset: int) -> tuple[dict[int, Entry], int]:
         """A directory's entries, and the offset of the next one or 0."""
-        (count,) = self.counter.unpack(self._read(offset, self.counter.size))
-        if count > _MAX_ENTRIES:
+        if (count := self.count_at(offset)) > _MAX_ENTRIES:
             raise ValueError("a directory of tags is damaged")
         table = self._read(offset + self.counter.size, count * self.entry.size)
         following = self.offset.unpack(self._file.read(self.offset.size).ljust(self.offset.size, b"\0"))[0]

@@ -11,6 +11,7 @@ from stepwell.metadata.formats.directories import Directories, Entry
 
 _EXIF, _GPS = 0x8769, 0x8825
 _TEXT_TYPES, _RATIONAL_TYPES, _UNDEFINED = (2, 129), (5, 10), 7
+_LONGEST_TEXT = 1 << 20  # every tag could point to the same large text
 _DATE = re.compile(r"(?!0000)(\d{4}):(\d\d):(\d\d) (\d\d:\d\d:\d\d)")
 
 _TIFF_NAMES = """ImageWidth ImageLength BitsPerSample Compression PhotometricInterpretation Make Model Orientation
@@ -77,6 +78,7 @@ def _values(
 
 def _texts(directories: Directories, entry: Entry, name: str) -> list[str]:
     if entry.type in (*_TEXT_TYPES, _UNDEFINED):
+        entry = entry._replace(length=min(entry.length, _LONGEST_TEXT))
         data, encoding = directories.data(entry), "utf-8"
         if name == "UserComment":  # its first eight bytes name its encoding
             wide = "utf-16-le" if directories.order == "<" else "utf-16-be"

@@ -84,8 +84,16 @@ def _packet(pdf: Any) -> Packet:
 
 
 def _decoded(stream: Any) -> bytes:
-    is_plain_flate = stream.get("/Filter") in ("/FlateDecode", ["/FlateDecode"]) and "/DecodeParms" not in stream
-    return inflate(stream.read_raw_bytes()) if is_plain_flate else bytes(stream.read_bytes())
+    """pikepdf unpacks with no limit, and one compression inside another multiplies."""
+    given = stream.get("/Filter", pikepdf.Array())
+    filters = [str(each) for each in (given if isinstance(given, pikepdf.Array) else [given])]
+    if sum(not each.startswith(("/ASCII", "/AHx", "/A85", "/Crypt")) for each in filters) > 1:
+        raise ValueError("the XMP is compressed more than once")
+    if filters[:1] in (["/FlateDecode"], ["/Fl"]):
+        content = inflate(stream.read_raw_bytes())
+        if not filters[1:] and "/DecodeParms" not in stream:
+            return content
+    return bytes(stream.read_bytes())
 
 
 def _obstacle(pdf: Any, file: BinaryIO) -> str | None:

@@ -63,12 +63,14 @@ def write(source: BinaryIO, target: BinaryIO, packet: Packet, fields: dict[str, 
 
 def _count_pages(directories: Directories) -> int:
     seen: set[int] = set()
-    pages, offset = 0, directories.first
+    pages, tags, offset = 0, 0, directories.first
     while offset:
         if offset in seen or len(seen) >= _MAX_PAGES:
             raise ValueError(f"the TIFF file's pages run in a circle, or are more than {_MAX_PAGES:,}")
-        seen.add(offset)
+        seen.add(start := offset)
         entries, offset = directories.at(offset)
+        if (tags := tags + directories.count_at(start)) * directories.entry.size > directories.size:
+            raise ValueError("the TIFF file's pages overlap")
         pages += not any(int(kind) & _PREVIEW_OR_MASK for kind in directories.numbers(entries.get(_SUBFILE_TYPE)))
     return pages
 

@@ -8,6 +8,7 @@ from lxml import etree
 from stepwell.metadata import xpath
 from stepwell.metadata.xmp.model import LANGUAGE, MAX_DEPTH, Packet, Property, standard
 from stepwell.metadata.xmp.schemas import ARRAY_KINDS, NAMESPACES, Kind
+from stepwell.reading import Unreadable, xml
 
 _RDF = f"{{{NAMESPACES['rdf']}}}"
 _VALUE, _TYPE = _RDF + "value", _RDF + "type"
@@ -29,6 +30,10 @@ def from_document(document: xpath.Node, name: str) -> Packet:
         if etree.QName(document.getroot()).namespace == _META:
             return packet
         raise ValueError(f"{name}: not XMP: there is no rdf:RDF element")
+    try:
+        xml.check_attributes(body)
+    except Unreadable as error:
+        raise ValueError(error.at(name)) from None
     for prefix, uri in xpath.declared_prefixes(document).items():
         if prefix:
             packet.prefixes[prefix] = uri

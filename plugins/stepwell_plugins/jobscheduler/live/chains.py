@@ -95,6 +95,8 @@ class Chains:
                 problems += error.problems
         if problems:
             raise ConfigurationError(*problems)
+        if sum(len(each.inner.stations) for each in live.stations if each.inner) > _MOST_NODES:
+            tag.fail(f"the nested chains of a job chain may have {_MOST_NODES:,} nodes in all")
         return live
 
     def _station(self, live: LiveChain, tag: Tag, node: Node, locks: list[LockUse], lacks: list[Problem]) -> Station:

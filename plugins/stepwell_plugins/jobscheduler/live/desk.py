@@ -1,7 +1,6 @@
 """The elements through which orders enter a flow, are changed, and leave it."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,6 +9,7 @@ import msgspec
 from stepwell import names, values
 from stepwell.flow.model import Behaviour, Flow
 from stepwell.protocol import JobRecord
+from stepwell.reading.patterns import Bounded
 from stepwell.store.transaction import Transaction
 from stepwell_plugins.jobscheduler.spec import COMMAND, ENTRANCE, FILE_PATH, ORDER_NOTE, Command, Standing, route_to
 from stepwell_plugins.jobscheduler.spooler.variables import VariableSet
@@ -35,7 +35,7 @@ class Gate(Behaviour):
 
 class FileSource(NamedTuple):
     folder: str
-    pattern: re.Pattern[str]
+    pattern: Bounded
     state: str | None
 
 

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -15,7 +16,8 @@ from stepwell.flow.grants import resolve
 from stepwell.flow.model import Overrides, Want
 from stepwell.flow.zones import machine_time_zone
 from stepwell.names import mapped_path
-from stepwell.scripts import MAX_SOURCE_BYTES, decode
+from stepwell.reading import MAX_FILE_BYTES, read_bytes, too_large
+from stepwell.scripts import decode
 from stepwell_plugins.jobscheduler import schema
 from stepwell_plugins.jobscheduler.live.entries import KINDS, Entry, entries_in
 from stepwell_plugins.jobscheduler.live.inputs import Inputs, Tracker
@@ -27,6 +29,8 @@ Value = TypeVar("Value")
 
 _DEEPEST_INCLUDE = 10
 _MOST_INCLUDES = 1000
+_LONGEST_XPATH = 500
+_NESTED_CONDITION = re.compile(r"\[[^]]*\[")
 _MOST_SUGGESTIONS = 20  # each compares a name with all the others
 _DATE_JS = (
     ". Put the file there (it is lib/date.js in `npm pack datejs@0.0.2`), "
@@ -43,6 +47,7 @@ class Folder:
         self.wants: list[Want] = []
         self.tracker = Tracker()
         self.lacks: dict[Problem, None] = {}
+        self._included = 0  # bytes, for what is being made
         self._made: dict[tuple[Entry, str], tuple[Any, Inputs]] = {}
 
     @cached_property
@@ -92,11 +97,12 @@ class Folder:
         """Once for each file. Its errors are reported, and stop nothing else. Its inputs become the caller's."""
         if (key := (entry, make.__qualname__)) not in self._made:
             with self.tracker.apart() as inputs:
-                self._made[key] = None, inputs
+                self._made[key], included, self._included = (None, inputs), self._included, 0
                 try:
                     self._made[key] = make(entry), inputs
                 except ConfigurationError as error:
                     self.report(*error.problems)
+                self._included = included
         made: Value | None = self._made[key][0]
         self.tracker.current.include(self._made[key][1])
         return made
@@ -138,16 +144,18 @@ class Folder:
     def _content(self, file: Path, place: Place) -> bytes:
         self.tracker.note(file, None)
         try:
-            if file.exists() and not file.is_file():
-                raise OSError(0, "it is not a file")
-            with open(file, "rb") as opened:
-                content = opened.read(MAX_SOURCE_BYTES + 1)
-            if len(content) > MAX_SOURCE_BYTES:
-                raise OSError(0, f"it is larger than {MAX_SOURCE_BYTES >> 20} MiB")
+            content = read_bytes(file)
         except OSError as error:
             advice = _DATE_JS * (file.name.lower() == "date.js")
             raise ConfigurationError(Problem(place, f"cannot read {file}: {error.strerror}{advice}")) from None
         self.tracker.note(file, content)
+        return content
+
+    def _included_content(self, file: Path, include: Tag) -> bytes:
+        content = self._content(file, include.place)
+        self._included += len(content)
+        if self._included > MAX_FILE_BYTES:
+            include.fail(f"with its includes written out, {too_large(MAX_FILE_BYTES)}")
         return content
 
     @cached_property
@@ -198,13 +206,15 @@ class Folder:
     def included_text(self, include: Tag, folder: str) -> tuple[str, str]:
         """Its name, and its text: UTF-8, or what the file that includes it declares."""
         file = self.included_file(include, folder)
-        content = self._content(file, include.place)
-        for encoding in ("utf-8-sig", include.element.getroottree().docinfo.encoding):
+        content = self._included_content(file, include)
+        causes = []
+        is_wide = b"\0" in content[:4]  # it would pass for ISO-8859-1, as anything does
+        for encoding in (None, None if is_wide else include.element.getroottree().docinfo.encoding):
             try:
                 return str(file), decode(content, str(file), encoding)
             except (ScriptError, LookupError) as error:
-                cause = str(error)
-        raise ConfigurationError(Problem(include.place, cause))
+                causes.append(str(error))
+        raise ConfigurationError(Problem(include.place, causes[0]))
 
     def children(self, tag: Tag, folder: str) -> list[Tag]:
         """Of a `params` or a `holidays`, with the includes written out."""
@@ -221,9 +231,11 @@ class Folder:
 
     def _selected(self, include: Tag, group: str, folder: str) -> list[Tag]:
         file = self.included_file(include, folder)
-        root = Tag.parse(self._content(file, include.place), str(file))
+        root = Tag.parse(self._included_content(file, include), str(file))
         if not (node := include.get("node")):
             return list(root) if root.name == group else root.fail(f"expected <{group}>, not <{root.name}>")
+        if len(node) > _LONGEST_XPATH or _NESTED_CONDITION.search(node):  # each level multiplies the time
+            include.fail(f'node="{node[:100]}" is too long, or has a condition within a condition')
         try:
             selected = root.element.xpath(node)
         except etree.XPathError as error:

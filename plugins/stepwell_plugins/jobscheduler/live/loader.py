@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,6 +12,7 @@ from msgspec import structs
 
 from stepwell.errors import ConfigurationError, Place, Problem
 from stepwell.flow.model import Element, Flow, Origin, Overrides, Project, ScriptWork, Want
+from stepwell.reading.patterns import Bounded
 from stepwell_plugins.folders.intake import Intake
 from stepwell_plugins.jobscheduler import builtin
 from stepwell_plugins.jobscheduler.catalog import facts_about
@@ -28,7 +28,7 @@ from stepwell_plugins.jobscheduler.live.jobs import Job, Jobs, wants_of
 from stepwell_plugins.jobscheduler.live.permanent import PermanentOrder
 from stepwell_plugins.jobscheduler.live.schedules import Schedules
 from stepwell_plugins.jobscheduler.markup import Tag
-from stepwell_plugins.jobscheduler.patterns import compiled
+from stepwell_plugins.jobscheduler.patterns import bounded
 from stepwell_plugins.jobscheduler.preparing import JobRequest, problems_of_unused
 from stepwell_plugins.jobscheduler.run_time import RunTime
 from stepwell_plugins.jobscheduler.spec import COMMANDS, ENTRANCE, Command, JobEntry, Settled, look_up
@@ -267,7 +267,7 @@ class _Loader:
     def _file_source(self, tag: Tag, state: str | None) -> FileSource:
         tag.need("directory")
         path = self._folder.located(self._folder.expanded(tag, "directory"))
-        return FileSource(path, tag.read("regex", compiled) or compiled(""), state)
+        return FileSource(path, tag.read("regex", bounded) or bounded(""), state)
 
     def _unmapped(self, tags: Iterable[Tag]) -> Iterator[Problem]:
         for tag in tags:
@@ -319,7 +319,7 @@ def _intakes(sources: Sequence[FileSource], tags: Sequence[Tag]) -> Iterator[Ele
     for path, tag in {source.folder: tag for source, tag in zip(sources, tags, strict=True)}.items():
         patterns = [source.pattern for source in sources if source.folder == path]
 
-        def matches(name: str, folder: str = path, patterns: list[re.Pattern[str]] = patterns) -> bool:
+        def matches(name: str, folder: str = path, patterns: list[Bounded] = patterns) -> bool:
             return any(pattern.search(name) for pattern in patterns) and not os.path.isdir(os.path.join(folder, name))
 
         work = FileOrders(path, matches) if tag.name == "file_order_source" else Intake(path, matches, None, leave=True)

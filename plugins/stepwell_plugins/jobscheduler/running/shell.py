@@ -1,8 +1,6 @@
-import os
 import posixpath
 
 from stepwell.errors import ScriptError
-from stepwell.protocol import MAX_VARIABLES_BYTES
 from stepwell.worker import Environment
 from stepwell_plugins.jobscheduler.running.code import Code
 from stepwell_plugins.jobscheduler.spec import Joined, Part
@@ -31,9 +29,7 @@ class ShellCode(Code):
         if session.order and stdout:
             session.order.state_text = stdout.partition("\n")[0][:_STATE_TEXT_LENGTH]
         try:
-            if os.path.getsize(returned) > MAX_VARIABLES_BYTES:
-                raise ValueError(f"it is larger than {MAX_VARIABLES_BYTES >> 20} MiB")
-            values = {name: value for _, name, value in pairs.parse(step.read_text(returned))}
+            values = {name: value for _, name, value in pairs.read(returned, step)}
         except (OSError, ValueError) as error:
             if not session.exit_code:
                 raise ScriptError(f"{self.part.script.name}: SCHEDULER-449 $SCHEDULER_RETURN_VALUES: {error}") from None

@@ -3,7 +3,7 @@ from collections.abc import Callable, Mapping
 
 from stepwell import values
 
-_REFERENCE = re.compile(r"\\\$|\$\{([^}]*)\}|\$(\w+)")
+_REFERENCE = re.compile(r"\\\$|\$\{([^}]{0,255}+)\}|\$(\w+)")
 
 
 def text(value: object) -> str:

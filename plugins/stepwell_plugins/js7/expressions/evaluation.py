@@ -12,13 +12,14 @@ from msgspec import Struct
 
 from stepwell import values
 from stepwell.errors import ScriptError
+from stepwell.protocol import MAX_VARIABLES_BYTES
 from stepwell.values import Json
 from stepwell_plugins.js7.expressions import java_formats
 
 Tree: TypeAlias = list[Any]
 
 _DECIMAL128 = Context(prec=34, Emax=300, Emin=-300)  # JS7's digits, within the range of JSON's numbers
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(r"[+-]?([0-9]++\.?[0-9]*+|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _KINDS = {str: "text", Decimal: "a number", bool: "a Boolean", list: "a list", dict: "an object"}
 
 
@@ -225,8 +226,15 @@ def _substring(text: Any, start: Any, *end: Any) -> str:
 
 
 def _replace_all(text: Any, pattern: Any, new: Any) -> str:
-    compiled = java_formats.pattern(_as(str, pattern))
-    return compiled.sub(lambda found: java_formats.replacement(_as(str, new), found), _as(str, text))
+    room = MAX_VARIABLES_BYTES
+
+    def replaced(found: re.Match[str]) -> str:
+        nonlocal room
+        if (room := room - len(piece := java_formats.replacement(_as(str, new), found))) < 0:
+            raise ValueError(java_formats.TOO_LONG)
+        return piece
+
+    return java_formats.pattern(_as(str, pattern)).sub(replaced, _as(str, text))
 
 
 def _match(text: Any, pattern: Any, new: Any) -> str:

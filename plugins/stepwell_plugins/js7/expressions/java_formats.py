@@ -1,11 +1,14 @@
 """The regular expressions and time formats of Java, as JS7's expressions use them."""
 
 import re
-import warnings
 from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache
 
+from stepwell.protocol import MAX_VARIABLES_BYTES
+from stepwell.reading import patterns
+
+TOO_LONG = f"the replacement makes a text of more than {MAX_VARIABLES_BYTES >> 20} MiB"
 _CLASSES = {
     "Alpha": "a-zA-Z",
     "Digit": "0-9",
@@ -23,8 +26,9 @@ _RENAMED = {r"\z": r"\Z", r"\Z": r"(?=\n?\Z)", r"\R": r"(?:\r\n|[\n\r])", "(?<":
 
 
 @lru_cache(maxsize=256)
-def pattern(java: str) -> re.Pattern[str]:
+def pattern(java: str) -> patterns.Bounded:
     """Raise ValueError for a wrong one, and for one that Python would read in another way."""
+    patterns.check_length(java)
     translated, in_class = [], False
     dot_matches_all = re.search(r"\(\?[a-z]*s", java)
     for token in _TOKEN.findall(java):
@@ -41,11 +45,9 @@ def pattern(java: str) -> re.Pattern[str]:
             token = _RENAMED.get(token, token)
         translated.append(token)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return re.compile("".join(translated), re.ASCII)
-    except (re.error, OverflowError, RecursionError) as error:
-        cause = getattr(error, "msg", error)
-        raise ValueError(f"the regular expression {java!r} is wrong or not supported: {cause}") from None
+        return patterns.Bounded(patterns.compiled("".join(translated), re.ASCII))
+    except ValueError as error:
+        raise ValueError(f"the regular expression {java[:100]!r} is wrong or not supported: {error}") from None
 
 
 def replacement(java: str, found: re.Match[str]) -> str:
@@ -61,6 +63,8 @@ def replacement(java: str, found: re.Match[str]) -> str:
         except IndexError:
             raise ValueError(f"the replacement {java!r} names a group that the pattern lacks") from None
 
+    if java.count("$") * len(found[0]) > MAX_VARIABLES_BYTES:
+        raise ValueError(TOO_LONG)
     return re.sub(r"\\(.)|\$(?:\{(\w+)\}|(\d{1,9}))?", fill, java, flags=re.DOTALL)
 
 
@@ -104,7 +108,7 @@ _FIELDS: dict[str, Callable[[datetime, int], str]] = {
     "x": lambda time, width: _offset(time, "x", width),
     "Z": lambda time, width: _offset(time, "Z", width),
 }
-_TIME_TOKEN = re.compile(r"'((?:[^']|'')*)'|([A-Za-z])\2*|[\[\]]")
+_TIME_TOKEN = re.compile(r"'((?:[^']|'')*)'|([A-Za-z])\2*+|[\[\]]")
 
 
 def format_time(java: str, time: datetime) -> str:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedInput
 
 from stepwell.errors import did_you_mean
+from stepwell.reading import look_alike
 from stepwell_plugins.js7.expressions import java_formats
 from stepwell_plugins.js7.expressions.evaluation import Tree
 
@@ -41,6 +42,7 @@ class Unparsable(ValueError):
     """The text is no expression at all, as opposed to one that we cannot run."""
 
 
+@lru_cache(maxsize=4096)  # a job's are read for each instruction that runs it
 def parse(text: str) -> Tree:
     """Raise ValueError with the cause."""
     try:
@@ -48,7 +50,9 @@ def parse(text: str) -> Tree:
     except UnexpectedInput as error:
         at_end = getattr(getattr(error, "token", None), "type", None) == "$END"
         rest = text[error.pos_in_stream or 0 :][:20]
-        raise Unparsable("it ends too early" if at_end else f"it cannot go on with {rest!r}") from None
+        raise Unparsable(
+            "it ends too early" if at_end else f"it cannot go on with {rest!r}{look_alike(rest[:1])}"
+        ) from None
     for node in walk(tree):
         _check(node)
     return tree

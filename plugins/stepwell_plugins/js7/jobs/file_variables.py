@@ -2,6 +2,7 @@
 
 import os
 
+from stepwell.api import backstage
 from stepwell.api.step import Step
 from stepwell.errors import ScriptError, did_you_mean
 from stepwell.protocol import Entry, Script
@@ -69,7 +70,7 @@ def read(processing: Processing, given: dict[str, Json]) -> dict[str, Json]:
 
 def _path(processing: Processing, own: dict[str, str]) -> str:
     job = processing.order.job
-    if job._record.payload:
+    if backstage.record_of(job).payload:
         return job.path
     if path := (own[FILE] if job.path else "") or own[_SOURCE_FILE] or own[FILE]:
         return path

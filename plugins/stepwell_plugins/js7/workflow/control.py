@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from stepwell import values
+from stepwell.api import backstage
 from stepwell.api.step import Step
 from stepwell.errors import ScriptError, did_you_mean
 from stepwell.protocol import MAX_DELAY, Entry, Script
@@ -53,7 +54,9 @@ class Instruction(Program):
         for name, parameter in control.parameters.items():
             order.arguments[name] = _filled(order.arguments.get(name), parameter, scope)
         for name, value in order.arguments.items():
-            if name != FILE or not job._record.payload:  # a stored payload's path changes from step to step
+            if (
+                name != FILE or not backstage.record_of(job).payload
+            ):  # a stored payload's path changes from step to step
                 job.set(name, value)
         order.memory.id = order.id
         order.memory.prepared = [
@@ -114,7 +117,7 @@ class Instruction(Program):
         elif memory.awaits:
             self._join(order, memory.awaits, scope.step)
         elif self._control.branches:
-            self._split(order, scope.step.key + f"-{order.job._record.version}")
+            self._split(order, scope.step.key + f"-{backstage.record_of(order.job).version}")
 
     def _split(self, order: Order, key: str) -> None:
         memory, job = order.memory, order.job
@@ -140,7 +143,7 @@ class Instruction(Program):
             step.set_shared(branch.key, ended)
         if ended.keys() >= self._control.branches.keys() and (parent := step.held_job(branch.parent)):
             parent.send("join")
-        if job._record.payload:
+        if backstage.record_of(job).payload:
             job.send("end")  # the branch may have changed its copy
         else:
             job.send_to_null()

@@ -9,10 +9,12 @@ from pathlib import Path
 from re import finditer
 from typing import Any, TypeVar
 
-from stepwell import values
+from stepwell import reading, values
 from stepwell.errors import ConfigurationError, Place, Problem, did_you_mean
+from stepwell.protocol import MAX_VALUE_DEPTH
 
-MAX_BYTES = 16 << 20
+MAX_DEPTH = 200
+_LARGEST = 2**63
 
 Value = TypeVar("Value")
 _EXPECTED = {str: "text", bool: "true or false", int: "a whole number", float: "a number", list: "a list"}
@@ -33,7 +35,7 @@ class Node(dict[str, Any]):
         return Place(self.file, self.lines.get(key, self.line))
 
     def complain(self, key: str, cause: str, warning: bool = False) -> None:
-        self.problems.append(Problem(self.place(key), cause, warning))
+        note(self.problems, Problem(self.place(key), cause, warning))
 
     def key(self, names: str) -> str:
         """Of alternatives written `a|b`, the one that is there."""
@@ -44,7 +46,7 @@ class Node(dict[str, Any]):
         value = self.get(key := self.key(names))
         if value is None:
             return default
-        if type(value) is kind or (kind is float and type(value) is int):
+        if _is_a(kind, value):
             return value
         self.complain(key, f"{key}: expected {_EXPECTED.get(kind, 'an object')}")
         return default
@@ -66,7 +68,7 @@ class Node(dict[str, Any]):
 
     def each(self, names: str, kind: type[Value]) -> list[Value]:
         items = self.take(names, list, [])
-        right: list[Any] = [item for item in items if type(item) is kind or (kind is float and type(item) is int)]
+        right: list[Any] = [item for item in items if _is_a(kind, item)]
         if len(right) < len(items):
             self.complain(
                 self.key(names), f"{self.key(names)}: expected each item to be {_EXPECTED.get(kind, 'an object')}"
@@ -74,7 +76,15 @@ class Node(dict[str, Any]):
         return right
 
     def children(self) -> Iterator[tuple[str, "Node"]]:
-        return ((name, self.take(name, Node, Node(self.file, self.line, self.problems))) for name in self)
+        return ((name, self.member(name)) for name in self)
+
+    def member(self, name: str) -> "Node":
+        """Under a name of the user's, in which `|` means nothing."""
+        if isinstance(value := self.get(name), Node):
+            return value
+        if value is not None:
+            self.complain(name, f"{name}: expected an object")
+        return Node(self.file, self.line, self.problems)
 
     def finish(self, what: str, harmless: Iterable[str] = (), unused: Iterable[str] = ()) -> None:
         """Refuse what nobody has asked for. Keys that are `unused` cannot change a result, and get a warning."""
@@ -88,39 +98,59 @@ class Node(dict[str, Any]):
                 self.complain(key, f"'{key}' in {what} is not supported{did_you_mean(key, known, list_all=False)}")
 
 
+def note(problems: list[Problem], problem: Problem) -> None:
+    """Raise ConfigurationError when there are too many to go on."""
+    problems.append(problem)
+    if not problem.warning and len(problems) > reading.MAX_PROBLEMS:
+        raise ConfigurationError(Problem(problem.place, "too many mistakes; the rest is not read"))
+
+
+def _is_a(kind: type, value: Any) -> bool:
+    if type(value) in (int, float):
+        return kind in (type(value), float) and abs(value) < _LARGEST
+    return type(value) is kind
+
+
 def _is_unset(value: Any) -> bool:
     return all(map(_is_unset, value.values())) if isinstance(value, dict) else value in (None, False, "", [])
 
 
 def read(path: Path, problems: list[Problem]) -> Node:
     """Raise ConfigurationError unless the file holds an object. Later complaints are added to `problems`."""
-    name, line = str(path), None
+    name, line = str(path), 1
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise ValueError(f"the file is larger than {MAX_BYTES >> 20} MiB")
-        root = _decode(content.decode(json.detect_encoding(content)), name, problems)
-        values.plain(root, depth=-100)
+        root = json.loads(reading.read_bytes(path), cls=_Decoder, file=name, problems=problems)
+        values.plain(root, depth=MAX_VALUE_DEPTH - MAX_DEPTH)
         if isinstance(root, Node):
             return root
         cause = "expected a JSON object"
     except OSError as error:
-        cause = error.strerror or str(error)
+        raise ConfigurationError(Problem(Place(name), error.strerror or str(error))) from None
     except json.JSONDecodeError as error:
-        line, cause = error.lineno, f"this is not JSON: {error.msg} (column {error.colno})"
+        line, hint = error.lineno, reading.look_alike(error.doc[error.pos : error.pos + 1])
+        cause = f"this is not JSON: {error.msg} (column {error.colno}){hint}" if error.doc else "the file is empty"
     except UnicodeDecodeError as error:
-        line, cause = content.count(b"\n", 0, error.start) + 1, "the file is not UTF-8; save it as that"
-    except RecursionError:
-        cause = "the file is nested too deeply"
-    except ValueError as error:
-        cause = str(error)
+        unreadable = reading.undecodable(error)
+        line, cause = unreadable.line or 1, unreadable.cause
+    except UnicodeError:
+        cause = "an escape names half a character"
+    except (ValueError, RecursionError) as error:
+        is_deep = isinstance(error, RecursionError) or "nested" in str(error)
+        cause = f"the file is nested more than {MAX_DEPTH} deep" if is_deep else str(error).partition("; use sys.")[0]
     raise ConfigurationError(Problem(Place(name, line), cause))
+
+
+class _Decoder(json.JSONDecoder):
+    def __init__(self, file: str, problems: list[Problem]) -> None:
+        self._file, self._problems = file, problems
+
+    def decode(self, s: str, *_: Any) -> Any:
+        return _decode(reading.with_plain_line_ends(s), self._file, self._problems)
 
 
 def _decode(text: str, file: str, problems: list[Problem]) -> Any:
     """The standard decoder, in its Python form, which lets us see where each value starts."""
-    line_ends = [found.start() for found in finditer(r"\r\n?|\n", text)]
+    line_ends = [found.start() for found in finditer("\n", text)]
 
     def parse_object(at: tuple[str, int], strict: bool, scan: Callable[[str, int], Any], *_: Any) -> tuple[Node, int]:
         starts = []

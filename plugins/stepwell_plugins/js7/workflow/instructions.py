@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from msgspec import structs
 
 from stepwell import values
-from stepwell.errors import did_you_mean
+from stepwell.errors import ConfigurationError, Problem, did_you_mean
 from stepwell.flow.model import Behaviour, Element, LockUse, Region, ScriptRequest, ScriptWork
 from stepwell.protocol import MAX_DELAY
-from stepwell_plugins.js7.definition import Control, Site
+from stepwell.reading import too_large
+from stepwell_plugins.js7.definition import OPTION, Control, Site
 from stepwell_plugins.js7.expressions.evaluation import Expression
 from stepwell_plugins.js7.workflow import jobs
 from stepwell_plugins.js7.workflow.document import Node
@@ -20,6 +22,7 @@ from stepwell_sandbox.policy import Grants
 
 _DISPLAY_KEYS = ("position", "positionString", "sourcePos", "state", "title")
 _MOST_WORKERS = 256
+_MAX_WRITTEN_OUT = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Layout:
         self.elements: dict[str, Element] = {}
         self.jobs: dict[str, ScriptRequest] = {}
         self._names: set[str] = set()
+        self._size = 0
         self._site = site
         self._inventory = inventory
         self._sidecar = sidecar
@@ -129,6 +133,11 @@ class Layout:
         )
 
     def _add(self, at: At, work: ScriptWork | Behaviour, routes: Mapping[str, str | None], **fields: Any) -> None:
+        if isinstance(work, ScriptWork):
+            self._size += len(work.script.options[OPTION]) + len(work.script.source.text if work.script.source else "")
+        if self._size > _MAX_WRITTEN_OUT:
+            cause = f"with its jobs and resources written out at each use, {too_large(_MAX_WRITTEN_OUT)}"
+            raise ConfigurationError(Problem(at.node.place(), f"the workflow cannot be loaded: {cause}"))
         targets = {"success": at.next, "error": at.around.on_error, **routes}
         listed = {route: (target,) for route, target in targets.items() if target}
         self.elements[at.name] = Element(at.name, at.node.place(), work, listed, **fields)
@@ -144,7 +153,7 @@ class Layout:
         if at.node["TYPE"] == "Execute.Anonymous":
             name, job = at.name, at.node.child("job")
         elif (name := at.node.need("jobName", str, "")) in self._job_nodes:
-            job = self._job_nodes.take(name, Node, at.node.child("job"))
+            job = self._job_nodes.member(name) if self._job_nodes[name] is not None else at.node.child("job")
         else:
             at.node.key("defaultArguments")
             at.node.complain("jobName", f"there is no job '{name}'{did_you_mean(name, self._job_nodes)}")
@@ -227,7 +236,7 @@ class Layout:
         before = len(self.elements)
         locks = (*at.around.locks, *(use.name for use in uses))
         first = self._inner(at, at.node.child("lockedWorkflow"), "lock", locks=locks)
-        inside = tuple(self.elements)[before:]
+        inside = tuple(islice(reversed(self.elements), len(self.elements) - before))[::-1]
         self._add(at, Behaviour(), {"success": first}, guards=tuple(Region(use, inside) for use in uses if inside))
 
     def _sleep(self, at: At) -> None:

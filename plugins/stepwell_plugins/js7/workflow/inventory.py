@@ -8,6 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from stepwell import reading
 from stepwell.errors import ConfigurationError, Place, Problem, did_you_mean
 from stepwell_plugins.js7.definition import Expressions, Resource
 from stepwell_plugins.js7.expressions import parsing
@@ -20,6 +21,7 @@ DESCRIPTIVE = ("TYPE", "path", "name", "title", "documentationName", "version", 
 
 _IS_EXPRESSION = re.compile(r"""['"$]|^JobResource:|^\s*(true|false|missing|-?[0-9]+(\.[0-9]+)?)\s*$""")
 _INCLUDE = re.compile(r"^[ \t]*(?:##|::|//)!include[ \t]+(.*)$", re.MULTILINE)
+_LONGEST_INCLUDE = 10_000
 _VARYING = ("variable", "argument", "symbol", "env", "now", "scheduledOrEmpty", "toFile", "impure")
 _OF_RESOURCE = ("jobResourceVariable", "jobResourceVariables")
 
@@ -32,7 +34,11 @@ def short(path: str) -> str:
 def expression(node: Node, key: str, lenient: bool = True) -> Expression:
     """The inventory takes what is no expression as text. That is no use for a predicate, which is not `lenient`."""
     value = node.get(key)
-    tree = _literal(value)
+    try:
+        tree = _literal(value)
+    except ValueError:
+        node.complain(key, f"{key}: it is nested more than {parsing.MAX_DEPTH} deep")
+        tree = _literal(None)
     if isinstance(value, str) and (not lenient or _IS_EXPRESSION.search(value)):
         try:
             tree = parsing.parse(value)
@@ -44,11 +50,13 @@ def expression(node: Node, key: str, lenient: bool = True) -> Expression:
     return Expression(tree, str(node.place(key)))
 
 
-def _literal(value: Any) -> Tree:
+def _literal(value: Any, depth: int = 0) -> Tree:
+    if depth > parsing.MAX_DEPTH:
+        raise ValueError
     if isinstance(value, list):
-        return ["list", *map(_literal, value)]
+        return ["list", *(_literal(item, depth + 1) for item in value)]
     if isinstance(value, dict):
-        return ["object", *(_literal([name, item]) for name, item in value.items())]
+        return ["object", *(_literal([name, item], depth + 1) for name, item in value.items())]
     return ["number", str(Decimal(str(value)))] if type(value) in (int, float) else ["constant", value]
 
 
@@ -63,6 +71,7 @@ def is_constant(each: Expression) -> bool:
 class Inventory:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._read: dict[Path, Node | None] = {}
         self._files: defaultdict[str, dict[str, list[Path]]] = defaultdict(dict)
         for file in exported_files(folder):
             name, kind = name_and_kind(file)
@@ -81,15 +90,20 @@ class Inventory:
         if len(files) != 1:
             absent = f"there is no file {short(name)}.{kind}.json in or below {self.folder}"
             advice = did_you_mean(short(name), self._files[kind], list_all=False)
-            problems.append(
-                Problem(place, f"{' and '.join(map(str, files))} have one name" if files else absent + advice)
-            )
+            cause = f"{' and '.join(map(str, files))} have one name" if files else absent + advice
+            document.note(problems, Problem(place, cause))
             return None
-        try:
-            return document.read(files[0], problems)
-        except ConfigurationError as error:
-            problems += error.problems
-            return None
+        if (file := files[0]) not in self._read:
+            try:
+                self._read[file] = document.read(file, problems)
+            except ConfigurationError as error:
+                problems += error.problems
+                self._read[file] = None
+        return self._read[file]
+
+    def forget(self) -> None:
+        """Before each workflow, which must be told again what is wrong with the files that it uses."""
+        self._read.clear()
 
     def limit_of(self, lock: str, demand: Node) -> int:
         """Without its file a lock lets one order in at a time, which is the safe side."""
@@ -116,28 +130,37 @@ class Inventory:
     def script(self, executable: Node) -> str:
         """With its `##!include` lines filled in."""
 
+        room = reading.MAX_FILE_BYTES
+
+        def spend(size: int) -> None:
+            nonlocal room
+            if (room := room - size) < 0:
+                cause = f"with its includes the script is too long: {reading.too_large(reading.MAX_FILE_BYTES)}"
+                raise ConfigurationError(Problem(executable.place("script"), cause))
+
         def included(line: re.Match[str]) -> str:
             try:
-                lexer = shlex.shlex(line[1], posix=True, punctuation_chars=",")
+                lexer = shlex.shlex(line[1] * (len(line[1]) <= _LONGEST_INCLUDE), posix=True, punctuation_chars=",")
                 lexer.whitespace_split, lexer.commenters = True, ""
                 name, *rest = lexer
                 changes = list(zip(rest[0::3], rest[1::3], rest[2::3], strict=True))
                 if not all(old.startswith("--replace=") and comma == "," for old, comma, _ in changes):
                     raise ValueError
             except ValueError:
-                executable.complain("script", f'{line[0].strip()}: expected a name, and then --replace="old","new"')
+                executable.complain(
+                    "script", f'{line[0].strip()[:200]}: expected a name, and then --replace="old","new"'
+                )
                 return ""
             node = self.find("script", name, executable.place("script"), executable.problems)
-            text = "" if node is None else _with_plain_line_ends(node.need("script", str, ""))
-            for old, _, new in changes:
-                text = text.replace(old.removeprefix("--replace="), new)
+            text = "" if node is None else reading.with_plain_line_ends(node.need("script", str, ""))
+            spend(len(text))
+            for option, _, new in changes:
+                old = option.removeprefix("--replace=")
+                spend(text.count(old) * max(len(new) - len(old), 0))
+                text = text.replace(old, new)
             return text.rstrip("\n")
 
-        return _INCLUDE.sub(included, _with_plain_line_ends(executable.need("script", str, "")))
-
-
-def _with_plain_line_ends(script: str) -> str:
-    return script.replace("\r\n", "\n")
+        return _INCLUDE.sub(included, reading.with_plain_line_ends(executable.need("script", str, "")))
 
 
 def _mentioned_resources(used: Iterable[Expression]) -> Iterator[str]:

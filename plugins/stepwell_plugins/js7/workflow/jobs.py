@@ -25,6 +25,7 @@ _SCRIPT_RUNTIMES = {
     "com.sos.scriptengine.jobs.JavaScriptJob": "javascript",
     "com.sos.js7.scriptengine.jobs.PythonJob": "python",
 }
+_MOST_RANGES = 1000
 _DESCRIPTIVE = ("title", "documentationName", "criticality", "jobTemplate", "hash", "withSubagentClusterIdExpr")
 _WITHOUT_EFFECT = (
     *("notification", "warnIfLonger", "warnIfShorter", "warnOnErrWritten", "isNotRestartable"),
@@ -82,8 +83,11 @@ def _ranges(meaning: Node, key: str) -> list[tuple[int, int]] | None:
     if value is None or value == "":
         return None
     ranges = []
-    for part in [] if value == "none" else value if isinstance(value, list) else str(value).split(","):
-        if found := re.fullmatch(r"\s*(-?\d{1,9})\s*(?:(?:\.\.|-)\s*(-?\d{1,9})\s*)?", str(part)):
+    parts = [] if value == "none" else value if isinstance(value, list) else str(value).split(",")
+    if len(parts) > _MOST_RANGES:
+        meaning.complain(key, f"{key}: there may be {_MOST_RANGES:,} return codes and ranges at most")
+    for part in parts[:_MOST_RANGES]:
+        if found := re.fullmatch(r"\s*(-?\d{1,9})\s*+(?:(?:\.\.|-)\s*(-?\d{1,9})\s*)?", str(part)):
             ranges.append((int(found[1]), int(found[2] or found[1])))
         else:
             meaning.complain(key, f"{key}: '{part}' is neither a return code nor a range like 1..9")

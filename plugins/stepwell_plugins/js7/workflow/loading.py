@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from zoneinfo import available_timezones
 
@@ -24,6 +25,7 @@ from stepwell_sandbox.policy import Grants
 
 _TYPES = ("String", "Number", "Boolean", "List", "Map", "Object", "Any")
 _FORM_HINTS = ("facet", "list", "message", "description")
+_time_zones = cache(available_timezones)
 
 
 def load(path: Path, overrides: Overrides) -> Project:
@@ -52,6 +54,7 @@ class _ProjectReader:
         flows: dict[str, Flow] = {}
         for file in workflow_files(path):
             problems: list[Problem] = []
+            self._inventory.forget()
             try:
                 flow = self._flow(file, document.read(file, problems))
             except ConfigurationError as error:
@@ -104,7 +107,7 @@ class _ProjectReader:
         return flow
 
     def _time_zone(self, node: Node) -> str:
-        if (zone := node.take("timeZone", str)) and zone not in (known := available_timezones()):
+        if (zone := node.take("timeZone", str)) and zone not in (known := _time_zones()):
             node.complain("timeZone", f"unknown time zone '{zone}'{did_you_mean(zone, known, list_all=False)}")
         return zone or self._sidecar.settings.timezone or machine_time_zone()
 

@@ -129,7 +129,7 @@ class SwitchEnvironment:
         return self._succeeds("unarchive", lambda: unpack(self._disk, source, target, text(password)))
 
     def _succeeds(self, call: str, action: Callable[[], None]) -> bool:
-        from stepwell_plugins.switch.archives import DAMAGE
+        from stepwell.reading.archives import DAMAGE
 
         self._disk.flush()
         try:

@@ -10,9 +10,10 @@ from stepwell_plugins.switch.language.tokens import LegacySyntaxError, Token
 from stepwell_plugins.switch.language.tree import Node, Part
 
 MAX_NESTING = 60
+_MAX_DEPTH = 200  # of the tree
 
 _MODIFIERS = ("static", "private", "public", "final", "abstract")
-_CLASS = re.compile(rf"(?:(?:{'|'.join(_MODIFIERS)})\s+)*class\s")
+_CLASS = re.compile(rf"(?:(?:{'|'.join(_MODIFIERS)})\s+){{0,5}}class\s")
 _LET = re.compile(r"let\s+(?!in\b)[\w$]")
 _LABEL = re.compile(r"(?!\d)[\w$]+\s*:")
 _NAMED_FUNCTION = re.compile(r"function(?:\s|//[^\n]*|/\*.*?\*/)++(?!\()", re.DOTALL)
@@ -23,9 +24,13 @@ def parse(source: str) -> Node:
     """Raise LegacySyntaxError with the line."""
     parser = _Parser(source)
     try:
-        return parser.program()
+        level = [tree := parser.program()]
     except RecursionError:
         raise LegacySyntaxError(parser.tokens.next.line, "the code is nested too deeply") from None
+    for _ in range(_MAX_DEPTH):  # so that what walks the tree need not mind its depth
+        if not (level := [child for node in level for child in node.children()]):
+            return tree
+    raise LegacySyntaxError(level[0].line, "the code is nested too deeply")
 
 
 class _Parser(ExpressionParser):

@@ -46,7 +46,7 @@ def _lacking_groups(chain: Node) -> Iterator[tuple[str, int]]:
 
 
 def doubts(tree: Node) -> list[Finding]:
-    findings = list(_scope_doubts(tree, [], set()))
+    findings = list(_scope_doubts(tree, [], []))
     for node in tree.walk():
         if node.kind == "declaration" and node.parts[-1].kind == "missing":
             findings.append((node.parts[-1].line, _NO_TERMINATOR))
@@ -74,10 +74,10 @@ def _may_throw(chain: Node) -> bool:
     return any(not isinstance(each, Node) or each.parts[-1].text not in harmless for each in called)
 
 
-def _scope_doubts(node: Node, scopes: list[Node], in_blocks: set[str]) -> Iterator[Finding]:
+def _scope_doubts(node: Node, scopes: list[Node], in_blocks: list[set[str]]) -> Iterator[Finding]:
     """A legacy `var` lasts from its declaration to the end of its block."""
     if node.kind in ("program", "body"):
-        in_blocks = in_blocks | _names_in_blocks(node)
+        in_blocks = [*in_blocks, _names_in_blocks(node)]
     scopes = [*scopes, node] if node.names or node.kind in _FUNCTIONS else scopes
     if node.kind == "name":
         yield from _name_doubts(node.first, scopes, in_blocks)
@@ -90,9 +90,9 @@ def _names_in_blocks(node: Node) -> set[str]:
     return names.union(*(_names_in_blocks(child) for child in node.children() if child.kind not in _FUNCTIONS))
 
 
-def _name_doubts(use: Token, scopes: list[Node], in_blocks: set[str]) -> Iterator[Finding]:
+def _name_doubts(use: Token, scopes: list[Node], in_blocks: list[set[str]]) -> Iterator[Finding]:
     declaring = [depth for depth, scope in enumerate(scopes) if use.text in scope.names]
-    if not declaring and use.text in in_blocks:
+    if not declaring and any(use.text in names for names in in_blocks):
         yield use.line, _OUTSIDE_BLOCK.format(use.text)
     elif len(declaring) > 1 and (declared := scopes[declaring[-1]].names[use.text]).line > use.line:
         is_immediate = not any(scope.kind in _FUNCTIONS for scope in scopes[declaring[-1] + 1 :])

@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
-_GAP = re.compile(r"(?:[\s\ufeff]+|//[^\n]*|/\*.*?\*/|\A#![^\n]*)*", re.DOTALL)
+from stepwell.reading import look_alike
+
+_GAP = re.compile(r"(?:[\s\ufeff]+|//[^\n]*|/\*.*?\*/|\A#![^\n]*)*+", re.DOTALL)
 _TOKEN = re.compile(
     r"""(?P<name>(?!\d)[\w$]+)
       | (?P<number>0[xX][\da-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)
@@ -50,6 +52,7 @@ class Tokens:
         if not (found := _TOKEN.match(source, gap.end())):
             first = source[gap.end()]
             cause = f"this {_UNCLOSED[first]} is not closed" if first in _UNCLOSED else f"unexpected {first!r}"
+            cause += look_alike(first)
             raise LegacySyntaxError(line, cause)
         self._start, self._end = found.span()
         self.next = Token(found.lastgroup or "", found[0], line, breaks)

@@ -170,13 +170,17 @@ class _Translator:
 
     def _sum(self, node: Node) -> str:
         """Numbers join text with 16 digits."""
-        terms = [self.emit(node.parts[0])]
+        opening, rest, more = [], [self.emit(node.parts[0])], []
         for operator, operand in zip(node.parts[1::2], node.parts[2::2], strict=True):
             if operator.text == "+":
-                terms.append(_blank(operator) + self.emit(operand))
+                more.append(_blank(operator) + self.emit(operand))
             else:
-                terms = [_added(terms) + self._all([operator, operand])]
-        return _added(terms)
+                before, after = _adding(more)
+                opening.append(before)
+                more = []
+                rest += after, self._all([operator, operand])
+        before, after = _adding(more)
+        return "".join([before, *reversed(opening), *rest, after])
 
     def _assignment(self, node: Node) -> str:
         target, operator, value = node.parts
@@ -189,23 +193,24 @@ class _Translator:
 
     def _equality(self, node: Node) -> str:
         """Text on the left compares as text."""
-        text = self.emit(node.parts[0])
+        opening, rest = [], [self.emit(node.parts[0])]
         for operator, operand in zip(node.parts[1::2], node.parts[2::2], strict=True):
             if len(operator.text) == 3 or operand.kind == "string":
-                text += self._all([operator, operand])
+                rest.append(self._all([operator, operand]))
             else:
-                negation = "!" if operator.text == "!=" else ""
-                text = f" {negation}__switch.equal({text},{_blank(operator)}{self.emit(operand)})"
-        return text
+                opening.append(f" {'!' * (operator.text == '!=')}__switch.equal(")
+                rest.append(f",{_blank(operator)}{self.emit(operand)})")
+        return "".join([*reversed(opening), *rest])
 
     def _relation(self, node: Node) -> str:
-        text = self.emit(node.parts[0])
+        opening, rest = "", [self.emit(node.parts[0])]
         for operator, operand in zip(node.parts[1::2], node.parts[2::2], strict=True):
             if operator.text == "is":
-                text = f" __switch.is({text},{self.emit(operand)})"
+                opening += " __switch.is("
+                rest.append(f",{self.emit(operand)})")
             else:
-                text += self._all([operator, operand])
-        return text
+                rest.append(self._all([operator, operand]))
+        return opening + "".join(rest)
 
     def _classes_of(self, scope: Node) -> str:
         """A class can be used above its definition."""
@@ -241,10 +246,11 @@ class _Translator:
         return self.emit(keyword) + _blank(name) + self._all(rest)
 
 
-def _added(terms: list[str]) -> str:
-    if len(terms) == 1:
-        return terms[0]
-    return f" __switch.add({','.join(terms)})" if len(terms) == 2 else f" __switch.addAll([{','.join(terms)}])"
+def _adding(terms: list[str]) -> tuple[str, str]:
+    """What goes before and after a sum so far, to add these to it."""
+    if len(terms) > 1:
+        return " __switch.addAll([", f",{','.join(terms)}])"
+    return (" __switch.add(", f",{terms[0]})") if terms else ("", "")
 
 
 def _is_plain_reference(node: Node) -> bool:
