@@ -11,8 +11,8 @@ import click
 
 from stepwell import scripts, trial
 from stepwell.cli import options, output, plugins
-from stepwell.errors import Place, Problem, StepwellError
-from stepwell.flow.loading import load_project
+from stepwell.errors import ConfigurationError, Place, Problem, StepwellError
+from stepwell.flow.loading import load_project, refuse_usurpers
 from stepwell.flow.model import Flow, Overrides, Project, ScriptRequest, ScriptWork, Want
 from stepwell.flow.neighbours import Neighbours
 from stepwell.protocol import Script
@@ -89,6 +89,10 @@ def check(
         project = Project((replace(trial.flow_around(ScriptWork(request)), name=str(path)),))
     else:
         project = load_project(path, plugins(), overrides)
+        try:
+            refuse_usurpers(path, project, plugins(), overrides)
+        except ConfigurationError as error:
+            project = Project((), (*project.problems, *error.problems))
     report = Report(project, overrides)
     with output.progress() as progress:
         task = progress.add_task("") if progress else None

@@ -59,7 +59,8 @@ def _as_one(flows: Sequence[Flow]) -> Flow:
         for each in flow.elements.values()
         if isinstance(each.work, ScriptWork) or each.work.references
     )
-    return replace(flows[0], elements={each.name: each for each in elements} or flows[0].elements)
+    files = tuple(dict.fromkeys(file for flow in flows for file in flow.files))
+    return replace(flows[0], elements={each.name: each for each in elements} or flows[0].elements, files=files)
 
 
 def _problems_of(flow: Flow, overrides: Overrides, plugins: Plugins) -> list[Problem]:

@@ -223,5 +223,13 @@ def test_a_flow_file_that_a_script_could_have_written_does_not_take_over_the_fol
         (live.project.root / "live/stepwell.yaml").unlink()
     live.write("out/flow.yaml", "name: writer\nelements:\n  s: {script: s.py, allow: {net: true}}")
     live.write("out/s.py", "def run(job, step): pass")
-    said = live.project.refusal("run", "live", "--until-idle", *["--allow-write", "live/out"] * by_option)
-    assert "flow.yaml: this lies in" in said
+    options = ["--allow-write", "live/out"] * by_option
+    assert "flow.yaml: this lies in" in live.project.refusal("run", "live", "--until-idle", *options)
+    assert "flow.yaml: this lies in" in live.project.cli("check", "live", *options, codes=(1,)).output
+
+
+def test_of_two_native_flows_with_one_name_neither_displaces_the_other(project):
+    for folder, name in (("a", "b"), ("b", "b"), ("c", "c")):
+        project.write(f"{folder}/flow.yaml", f"name: {name}\nelements:\n  s: {{script: s.py}}")
+        project.write(f"{folder}/s.py", "def run(job, step): pass")
+    assert [flow.name for flow in load_project(project.root, Plugins(pytest.fail)).flows] == ["c"]
