@@ -10,7 +10,8 @@ from pathlib import Path
 
 from project import wait_until
 from stepwell.clock import VirtualClock
-from stepwell.engine.engine import Engine, Observer
+from stepwell.engine.engine import Engine
+from stepwell.engine.observer import Observer
 from stepwell.flow.loading import load_project
 from stepwell.plugins import Plugins
 from stepwell.store.database import Database

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from stepwell.extensions import Dialect, ElementKind, Executor, Forecaster, Loader, Runtime
     from stepwell.plugins import Plugins
+    from stepwell.protocol import Synonym
     from stepwell.store.transaction import Event
 
 hookspec = pluggy.HookspecMarker("stepwell")
@@ -31,6 +32,11 @@ class Hooks:
     @hookspec
     def stepwell_dialects(self, plugins: Plugins) -> Iterable[Dialect]:
         """Other names for the API, within a runtime. An implementation may leave the parameter out."""
+        return ()
+
+    @hookspec
+    def stepwell_synonyms(self) -> Iterable[Synonym]:
+        """Other names within the texts that the API reads, in every runtime."""
         return ()
 
     @hookspec

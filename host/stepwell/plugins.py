@@ -15,6 +15,7 @@ from stepwell.hookspecs import Hooks
 if TYPE_CHECKING:
     import click
 
+    from stepwell.protocol import Synonym
     from stepwell.store.transaction import Event
 
 
@@ -72,6 +73,12 @@ class Plugins:
     @cached_property
     def dialects(self) -> list[Dialect]:
         return self._collect(self._manager.hook.stepwell_dialects, Dialect)
+
+    @cached_property
+    def synonyms(self) -> tuple[Synonym, ...]:
+        from stepwell.protocol import Synonym
+
+        return tuple(self._collect(self._manager.hook.stepwell_synonyms, Synonym))
 
     @cached_property
     def loaders(self) -> list[Loader]:

@@ -105,6 +105,14 @@ class Link(Struct, frozen=True):
         return (self.route,) if self.type == "log" else (self.route, *self.levels)
 
 
+class Synonym(NamedTuple):
+    """Another name that all scripts may use for a group of bracket variables, or for a prefix in an XPath."""
+
+    kind: Literal["group", "prefix"]
+    name: str
+    meaning: str
+
+
 class ElementSetup(Struct):
     name: str
     script: Script
@@ -115,6 +123,7 @@ class ElementSetup(Struct):
     outgoing: tuple[Link, ...] = ()
     incoming: tuple[Link, ...] = ()
     retries: int = 0
+    synonyms: tuple[Synonym, ...] = ()
 
 
 class Setup(Struct, tag=True):

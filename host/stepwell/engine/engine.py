@@ -1,17 +1,16 @@
 """The host's main loop: give each element with work its turn, commit what has come back, sleep until the next thing."""
 
 import asyncio
-import math
 import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from contextlib import ExitStack, suppress
-from datetime import timedelta
 from typing import Any, TypeVar
 
 from stepwell import values
 from stepwell.clock import Clock, VirtualClock
+from stepwell.engine.alarms import Alarms
 from stepwell.engine.batch import BatchRun
 from stepwell.engine.deployments import Deployments
 from stepwell.engine.halts import Halts
@@ -30,8 +29,6 @@ from stepwell.protocol import JobRecord
 from stepwell.store.database import Database
 from stepwell.store.topics import PROBLEM, WORKERS
 from stepwell.store.transaction import Event, Transaction
-
-__all__ = ["Engine", "Notice", "Observer", "Service"]
 
 Result = TypeVar("Result")
 
@@ -68,11 +65,11 @@ class Engine:
         self.deployments = Deployments(self)
         self._lanes = self.deployments.lanes
         self.halts = Halts(self._lanes.values())
+        self.alarms = Alarms(self, self._lanes.values())
         self._services = services
         self._problems: dict[tuple[str, str, str], str] = {}
         self._watchers: dict[str, list[BehaviourLane]] = {}  # by flow, those that want to hear of its ended jobs
         self._wanting: dict[Lane, None] = {}  # in the order in which they have waited
-        self._next_alarm = math.inf
         self._next_chores = 0.0
         self._has_rung = False
         self._tasks: dict[asyncio.Task[None], bool] = {}
@@ -112,10 +109,6 @@ class Engine:
 
     def attend(self, lane: Lane) -> None:
         self._wanting.setdefault(lane)
-        self._woken.set()
-
-    def note_alarm(self, when: float) -> None:
-        self._next_alarm = min(self._next_alarm, when)
         self._woken.set()
 
     def notify(self, notice: Notice) -> None:
@@ -198,7 +191,7 @@ class Engine:
                 if self.deployments.is_handing_over:
                     self.deployments.hand_over()
                 if not self._stop_requests:
-                    self._ring_alarms()
+                    self.alarms.ring()
                     self._dispatch()
             if self.ledger.has_pending:
                 await asyncio.sleep(0)  # the workers get their next batches before we wait for the disk
@@ -208,42 +201,15 @@ class Engine:
                 if self._stop_requests or (until_idle and self._is_idle()):
                     return
                 if isinstance(self.clock, VirtualClock):
-                    if self.clock.skip_to(self._next_planned_time()):
+                    if self.clock.skip_to(self.alarms.next_planned_time):
                         continue
                     return
-            wait = min(self._next_alarm, self.ledger.next_due) - self.clock.now()
+            wait = self.alarms.next_time - self.clock.now()
             timer = loop.call_later(
                 _LONGEST_SLEEP if self._stop_requests else min(wait, _LONGEST_SLEEP), self._woken.set
             )
             await self._woken.wait()
             timer.cancel()
-
-    def _ring_alarms(self) -> None:
-        if jump := self.clock.jumped():
-            self._on_clock_jump(jump)
-        now = self.clock.now()
-        if self.ledger.next_due <= now:
-            self.ledger.next_due = math.inf
-            self.ledger.commit_later(self._release_due_jobs)
-        if self._next_alarm <= now:
-            for lane in self._lanes.values():
-                if lane.next_time <= now:
-                    lane.ring(now)
-            self._next_alarm = min((lane.next_time for lane in self._lanes.values()), default=math.inf)
-
-    def _on_clock_jump(self, seconds: float) -> None:
-        how = f"{'back' if seconds < 0 else 'ahead'} by {timedelta(seconds=round(abs(seconds)))}"
-        for flow in self.flows:
-            self.notify(Notice("warning", flow, "", f"the clock has jumped {how}; delayed jobs go by the new time"))
-        if seconds < 0:  # or hot folders and timers would sleep until the clock has caught up
-            for lane in self._lanes.values():
-                lane.set_alarm(lane.alarm + seconds, lane.alarm_can_wait)
-
-    def _release_due_jobs(self, changes: Transaction) -> None:
-        for job in changes.database.due_by(changes.now):
-            job.status, job.due = "waiting", None
-            changes.save(job)
-        self.ledger.next_due = changes.database.next_due()
 
     def _dispatch(self) -> None:
         started = True
@@ -265,10 +231,6 @@ class Engine:
             return False
         self.ledger.look_outside()
         return not self._woken.is_set()
-
-    def _next_planned_time(self) -> float:
-        times = (lane.next_planned_time for lane in self._lanes.values())
-        return min([self.ledger.next_due, *times])
 
     def carry_on(self, jobs: Sequence[JobRecord]) -> bool:
         if len(jobs) != 1 or jobs[0].status != "waiting" or jobs[0].due is not None or self._stop_requests:

@@ -16,8 +16,6 @@ from stepwell.store.topics import HALT
 if TYPE_CHECKING:
     from stepwell.engine.engine import Engine
 
-__all__ = ["Lane", "Notice", "Trouble"]
-
 _LONGEST_PAUSE = 30.0
 
 
@@ -51,7 +49,7 @@ class Lane(ABC):
 
     def open(self) -> None:
         self.state, self.may_have_jobs = "open", True
-        self.engine.note_alarm(self.next_time)
+        self.engine.alarms.note(self.next_time)
         self.engine.attend(self)
 
     @abstractmethod
@@ -90,7 +88,7 @@ class Lane(ABC):
         self.may_have_jobs = False
         if self._is_queued():
             self.opens = opens
-            self.engine.note_alarm(opens)
+            self.engine.alarms.note(opens)
         return False
 
     def give_back(self, jobs: Iterable[JobRecord]) -> None:
@@ -104,7 +102,7 @@ class Lane(ABC):
 
     def set_alarm(self, time: float, can_wait: bool = False) -> None:
         self.alarm, self.alarm_can_wait = time, can_wait
-        self.engine.note_alarm(time)
+        self.engine.alarms.note(time)
 
     def ring(self, now: float) -> None:
         if self.halted_until is not None and self.halted_until <= now:
@@ -127,7 +125,7 @@ class Lane(ABC):
 
     def halt(self, until: float) -> None:
         self.halted_until = until
-        self.engine.note_alarm(until)
+        self.engine.alarms.note(until)
 
     def resume(self) -> None:
         self.halted_until = None

@@ -122,6 +122,7 @@ def _setup_of(element: Element, work: ScriptWork, incoming: list[Link], plugins:
         element.outgoing,
         tuple(incoming),
         element.retry.times,
+        plugins.synonyms,
     )
 
 

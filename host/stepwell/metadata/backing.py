@@ -1,9 +1,11 @@
 """The file behind a dataset: read when first needed, and for embedded metadata written back at the end."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
+
+from stepwell.protocol import Synonym
 
 # A file this small can be written, parsed and written again within one tick of the file system's clock.
 _COMPARED_UP_TO = 1 << 20
@@ -18,8 +20,9 @@ class Content(NamedTuple):
 class External:
     is_embedded = False
 
-    def __init__(self, path: str, model: str) -> None:
+    def __init__(self, path: str, model: str, synonyms: Sequence[Synonym]) -> None:
         self.path = path
+        self._synonyms = synonyms
         self._model = model
         self._version: object = None
         self._content = Content(None, {})
@@ -54,8 +57,7 @@ class External:
         if self._model == "XMP":
             packet = rdf.from_document(document, os.path.basename(self.path))
             return Content(packet, packet.prefixes)
-        # Scripts in the field spell the default namespace in both ways.
-        prefixes = xpath.default_prefixes(document, ("dn", "default_switch_ns"))
+        prefixes = xpath.default_prefixes(document, self._synonyms)
         if self._model == "JDF":
             prefixes.setdefault("jdf", prefixes.get("dn", _JDF_NAMESPACE))
         return Content(document, prefixes)

@@ -1,10 +1,11 @@
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from stepwell.metadata.nodes import Queries, XmlNode
 from stepwell.metadata.prefixes import PrefixMap, namespaces_in
+from stepwell.protocol import Synonym
 
 if TYPE_CHECKING:
     from stepwell.metadata.backing import Embedded
@@ -25,13 +26,13 @@ class Dataset(Queries):
 
     __slots__ = ("_backing", "_model")
 
-    def __init__(self, path: str, model: str) -> None:
+    def __init__(self, path: str, model: str, synonyms: Sequence[Synonym] = ()) -> None:
         from stepwell.metadata.backing import External
 
         if model not in MODELS:
             raise ValueError(f"there is no data model '{model}'; there is: {', '.join(MODELS)}")
         self._model = model
-        self._backing: External | Embedded = External(path, model)
+        self._backing: External | Embedded = External(path, model, synonyms)
 
     @classmethod
     def embedded(cls, path: str, writable_path: Callable[[], str] | None) -> "Dataset":

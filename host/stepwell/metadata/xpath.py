@@ -1,13 +1,14 @@
 """Parses XML that nobody has vouched for, and evaluates XPath 1.0 on it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
 from lxml import etree
 
 from stepwell.metadata.limits import check_size
+from stepwell.protocol import Synonym
 from stepwell.reading import Unreadable, xml
 
 # A document, an element, a comment, or the text that lxml returns for an attribute or a text node.
@@ -41,10 +42,12 @@ def declared_prefixes(tree: Node) -> dict[str, str]:
     return found
 
 
-def default_prefixes(tree: Node, default_names: tuple[str, ...] = ("dn",)) -> dict[str, str]:
-    """The document's own prefixes, and its default namespace under each of `default_names`."""
+def default_prefixes(tree: Node, synonyms: Sequence[Synonym]) -> dict[str, str]:
+    """The document's own prefixes, and its default namespace as `dn`."""
     declared = declared_prefixes(tree)
-    return dict.fromkeys(default_names, declared.pop("")) | declared if "" in declared else declared
+    given = {"dn": declared.pop("")} if "" in declared else {}
+    others = {each.name: given[each.meaning] for each in synonyms if each.kind == "prefix" and each.meaning in given}
+    return given | others | declared
 
 
 def evaluate(node: Node, expression: str, namespaces: Mapping[str, str], conversion: Conversion = "") -> Any:

@@ -4,8 +4,9 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from stepwell.metadata.conversions import to_boolean, to_date, to_number
+from stepwell.protocol import Synonym
 from stepwell.variables.definitions import Scope
-from stepwell.variables.evaluation import compile_text, compile_variable
+from stepwell.variables.evaluation import compiler
 from stepwell.variables.syntax import UnsupportedVariable, VariableError
 
 if TYPE_CHECKING:
@@ -17,18 +18,18 @@ __all__ = ["VariableError", "as_boolean", "as_date", "as_number", "as_string", "
 
 def expand(text: str, job: "Job | None", step: "Step") -> str:
     """Put each variable's value in its place. A value is never searched for further variables."""
-    return compile_text(text)(Scope(job, step)) if "[" in text else text
+    return compiler(step._element.synonyms).text(text)(Scope(job, step)) if "[" in text else text
 
 
-def check(text: str) -> None:
+def check(text: str, synonyms: tuple[Synonym, ...] = ()) -> None:
     """Raise the VariableError that `expand` would raise for any job. Reads no file."""
-    compile_text(text)
+    compiler(synonyms).text(text)
 
 
 def as_string(variable: str, job: "Job", step: "Step | None") -> str | None:
     """None if it is malformed, unknown or empty, or needs the step. A damaged file or a lacking group raises."""
     try:
-        return compile_variable(variable)(Scope(job, step)) or None
+        return compiler(job._step._element.synonyms).variable(variable)(Scope(job, step)) or None
     except UnsupportedVariable:
         raise
     except VariableError:

@@ -5,7 +5,6 @@ import operator
 import re
 from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Decimal, DecimalException
-from functools import lru_cache
 
 from stepwell.metadata.conversions import to_number
 from stepwell.variables.definitions import Scope
@@ -32,7 +31,6 @@ class _NoNumber(Exception):
     pass
 
 
-@lru_cache(maxsize=256)
 def compile_expression(expression: str, compile_variable: Compiler) -> Callable[[Scope], float | None]:
     """The result is None if a variable is empty or no number, or on a division by zero."""
     operands: dict[str, Term] = {}

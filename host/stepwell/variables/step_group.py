@@ -1,4 +1,4 @@
-"""`[Switch...]`: the flow, the element and the clock."""
+"""`[Step...]`: the flow, the element and the clock."""
 
 import os
 
@@ -16,12 +16,12 @@ def _count(scope: Scope, arguments: Arguments) -> str:
 
 
 DEFINITIONS = {
-    "Switch.Counter": Definition(Kind.TEXT, _count, optional=("Id", "Width")),
-    "Switch.Date": Definition(Kind.DATE, lambda scope, _: scope.now),
-    "Switch.ElementName": Definition(Kind.TEXT, lambda scope, _: scope.step.element),
-    "Switch.FlowName": Definition(Kind.TEXT, lambda scope, _: scope.step.flow),
-    "Switch.Language": Definition(Kind.TEXT, lambda *_: "enUS"),
-    "Switch.LanguageEnvironment": Definition(Kind.TEXT, lambda *_: "English"),
-    "Switch.OutgoingName": Definition(Kind.LIST, lambda scope, _: sorted(scope.step.routes, key=str.casefold)),
-    "Switch.ServerName": Definition(Kind.TEXT, lambda *_: os.uname().nodename),
+    "Step.Counter": Definition(Kind.TEXT, _count, optional=("Id", "Width")),
+    "Step.Date": Definition(Kind.DATE, lambda scope, _: scope.now),
+    "Step.ElementName": Definition(Kind.TEXT, lambda scope, _: scope.step.element),
+    "Step.FlowName": Definition(Kind.TEXT, lambda scope, _: scope.step.flow),
+    "Step.Language": Definition(Kind.TEXT, lambda *_: "enUS"),
+    "Step.LanguageEnvironment": Definition(Kind.TEXT, lambda *_: "English"),
+    "Step.OutgoingName": Definition(Kind.LIST, lambda scope, _: sorted(scope.step.routes, key=str.casefold)),
+    "Step.ServerName": Definition(Kind.TEXT, lambda *_: os.uname().nodename),
 }

@@ -15,7 +15,7 @@ class VariableError(ValueError):
 
 
 class UnsupportedVariable(VariableError):
-    """Switch has it and would give a value, so null would be a wrong answer."""
+    """The system that a script comes from would give a value, so null would be a wrong answer."""
 
 
 class Reference(NamedTuple):

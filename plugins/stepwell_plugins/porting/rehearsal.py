@@ -10,7 +10,8 @@ from operator import or_
 
 from stepwell.cli.hosting import host, throwaway_folder
 from stepwell.clock import VirtualClock
-from stepwell.engine.engine import Engine, Observer
+from stepwell.engine.engine import Engine
+from stepwell.engine.observer import Observer
 from stepwell.flow.model import Behaviour, Element, Flow, Overrides, ScriptWork
 from stepwell.plugins import Plugins
 from stepwell.store.database import Database

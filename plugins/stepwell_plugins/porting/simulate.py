@@ -11,7 +11,7 @@ import click
 
 from stepwell import names
 from stepwell.cli import options, output, plugins
-from stepwell.engine.lane import Notice
+from stepwell.engine.observer import Notice
 from stepwell.engine.staffing import FlowRefused
 from stepwell.flow.model import Flow, Overrides
 from stepwell.store.transaction import Event

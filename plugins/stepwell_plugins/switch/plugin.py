@@ -11,7 +11,7 @@ from stepwell.hookspecs import hookimpl
 if TYPE_CHECKING:
     from stepwell.flow.model import ScriptRequest
     from stepwell.plugins import Plugins
-    from stepwell.protocol import Script
+    from stepwell.protocol import Script, Synonym
 
 # A cheap first look, so that other scripts never load the translator.
 _HINT = re.compile(
@@ -55,3 +55,10 @@ def stepwell_runtimes() -> list[Runtime]:
 @hookimpl
 def stepwell_dialects() -> list[Dialect]:
     return [SwitchDialect()]
+
+
+@hookimpl
+def stepwell_synonyms() -> Iterable[Synonym]:
+    from stepwell_plugins.switch.synonyms import SYNONYMS
+
+    return SYNONYMS

@@ -8,6 +8,7 @@ from stepwell.errors import did_you_mean
 from stepwell.values import Json
 from stepwell_plugins.switch.classes.text import text
 from stepwell_plugins.switch.declaration import Property
+from stepwell_plugins.switch.synonyms import SYNONYMS
 
 _VARIABLE = re.compile(r"\[[A-Za-z]+\.[A-Za-z]\w*[:\]]")
 _NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
@@ -83,7 +84,7 @@ def _setting(tag: str, value: Json, declared: Property | None) -> Setting:
         from stepwell import variables
 
         for each in values:
-            variables.check(each)
+            variables.check(each, SYNONYMS)
         return Setting(values, editors[0])
     if declared and "Standard" in declared.validation:
         values = [_checked(tag, each, declared) for each in values]

@@ -28,7 +28,7 @@ def dataset(tmp_path):
 def test_xpath_converts_as_its_standard_says(dataset):
     order = dataset(ORDER)
     assert order.eval_to_string("/dn:order/dn:line[2]") == "Müsli box"
-    assert order.eval_to_string("count(//default_switch_ns:line)") == "2"
+    assert order.eval_to_string("count(//dn:line)") == "2"
     assert order.eval_to_number("sum(//@p:net)") == 3.5
     assert order.eval_to_boolean("//dn:b") is True
     assert (order.eval_to_string("/none"), order.eval_to_boolean("/none")) == ("", False)

@@ -9,6 +9,8 @@ from flows import flow, submit_file
 from print_files import PACKET, iptc, pdf, picture
 from project import Project
 from stepwell import variables
+from stepwell.variables.definitions import Scope
+from stepwell.variables.evaluation import DEFINITIONS, compiler
 
 ORDER = """<order xmlns="urn:o" due="2027-03-04T23:30:00Z" rush="true">
   <line price="2.675" sku="A[1]">Flyer</line><line price=" 5/4 ">Poster</line></order>"""
@@ -25,8 +27,13 @@ TEXT, LINES = '[Job.PrivateData:Key="text",', '[Metadata.TextIndexed:Dataset="Or
 DUE = '[Metadata.Date:Dataset="Order",Path="/*/@due"'
 
 
+def expand(text):
+    """With no job and no step."""
+    return compiler(()).text(text)(Scope(None, None))
+
+
 def calculation(expression, more=""):
-    return f'[Switch.Calculation:Expression="{expression}"{more}]'
+    return f'[Step.Calculation:Expression="{expression}"{more}]'
 
 
 STRINGS = {
@@ -96,10 +103,13 @@ STRINGS = {
     "[Stats.NumberOfPages]": "1",
     "[Stats.PageWidth]": None,
     # The step
-    "[Switch.FlowName]": "shop",
-    "[Switch.ElementName]": "ask",
-    "[Switch.OutgoingName]": "rush;success",
-    "[Switch.ServerName]": os.uname().nodename,
+    "[Step.FlowName]": "shop",
+    "[switch.FlowName]": "shop",
+    "[Switch.Calculation:Expression=\"[Switch.Calculation:Expression='1+1'] * 2\"]": "4",
+    '[Metadata.Text:Dataset="Order",Path="count(//default_switch_ns:line)"]': "2",
+    "[Step.ElementName]": "ask",
+    "[Step.OutgoingName]": "rush;success",
+    "[Step.ServerName]": os.uname().nodename,
     calculation("1 + 2 * (3 - 04) / 8"): "0.75",
     calculation("0.1 + 0.2"): "0.3",
     calculation("1 / 3 * 3"): "1",
@@ -107,7 +117,7 @@ STRINGS = {
     calculation("ROUND(2.675, 2) + round(0.5) + 7 % 4"): "6.68",
     calculation('[Job.PrivateData:Key="count"] * -[Job.PrivateData:Key="minus"]'): "750",
     calculation(calculation("[Photo.PixelXDimension] / 2") + " + 1"): "33",
-    '[Switch.Calculation:Expression = "1/8",Precission="1"]': "0.1",
+    '[Step.Calculation:Expression = "1/8",Precission="1"]': "0.1",
     calculation('[Job.PrivateData:Key="sum"] * 2'): None,
     calculation('[Job.PrivateData:Key="empty"] + 1'): None,
     calculation("1 / 0"): None,
@@ -148,8 +158,8 @@ for kind, texts in cases["conversions"].items():
     for text in texts:
         job.set("value", text)
         found[kind][text] = readers[kind]('[Job.PrivateData:Key="value"]')
-found["without step"] = [job.get_variable_as_string(each) for each in ("[Switch.FlowName]", "[Switch.Counter]")]
-found["clock is right"] = abs((job.get_variable_as_date("[Switch.Date]") - step.now).total_seconds()) < 5
+found["without step"] = [job.get_variable_as_string(each) for each in ("[Step.FlowName]", "[Step.Counter]")]
+found["clock is right"] = abs((job.get_variable_as_date("[Step.Date]") - step.now).total_seconds()) < 5
 found["still writable"] = job.get_embedded_dataset(True).set_string("dc:title", None, "Changed")
 found["changed title"] = job.get_variable_as_string("[Doc.Title]")
 job.set("found", found)
@@ -214,8 +224,6 @@ def test_a_damaged_file_fails_the_job_and_is_not_taken_for_an_empty_value(projec
 
 
 def test_every_variable_can_be_evaluated_for_a_job_with_no_payload(project):
-    from stepwell.variables.evaluation import DEFINITIONS
-
     every = [f"[{name}]" for name, definition in DEFINITIONS.items() if not definition.required]
     body = f"    job.set('n', sum(job.get_variable_as_string(each, step) is not None for each in {every!r}))"
     assert project.succeed(project.write("ask.py", f"def run(job, step):\n{body}"))["variables"]["n"] >= 10
@@ -223,7 +231,7 @@ def test_every_variable_can_be_evaluated_for_a_job_with_no_payload(project):
 
 def test_counters_belong_to_an_element_or_an_id_and_survive_a_restart(project):
     count = """
-        counters = ['[Switch.Counter]', '[Switch.Counter:Id="all",Width="1"]'] * 2
+        counters = ['[Step.Counter]', '[Step.Counter:Id="all",Width="1"]'] * 2
         job.set(step.element, [job.get_variable_as_string(each, step) for each in counters])
         """
     flow(project, "a: {script: count.py, to: b}\nb: {script: count.py}", count=count)
@@ -235,11 +243,11 @@ def test_counters_belong_to_an_element_or_an_id_and_survive_a_restart(project):
 
 @pytest.mark.parametrize("text", ["[a-z]+", '["a.b"]', "[1.5]", "a]b", "[file.name and more]", "[", ""])
 def test_brackets_that_start_no_variable_are_text(text):
-    assert variables.expand(text, None, None) == text
+    assert expand(text) == text
 
 
 def test_two_brackets_stand_for_one():
-    assert variables.expand("[[Job.Name] [[[Switch.Language]]", None, None) == "[Job.Name] [enUS]"
+    assert expand("[[Job.Name] [[[Step.Language]]") == "[Job.Name] [enUS]"
 
 
 @pytest.mark.parametrize(
@@ -264,7 +272,7 @@ def test_two_brackets_stand_for_one():
         (calculation("round(1, 2, 3)"), "an expression has numbers"),
         (calculation("round(*1)"), "an expression has numbers"),
         (calculation("(" * 300 + "1" + ")" * 300), "200 parts at most"),
-        ('[Switch.Calculation:Expression="' * 50, "nested more than 20 deep"),
+        ('[Step.Calculation:Expression="' * 50, "nested more than 20 deep"),
     ],
 )
 def test_a_mistake_is_named_before_any_job_runs(text, message):
@@ -275,11 +283,11 @@ def test_a_mistake_is_named_before_any_job_runs(text, message):
 
 def test_a_job_variable_with_no_job_is_an_error():
     with pytest.raises(variables.VariableError, match=r"\[Job.Name\]: there is no job here"):
-        variables.expand("[Job.Name]", None, None)
+        expand("[Job.Name]")
 
 
 def test_variables_in_an_argument_are_expanded_once(project):
     project.write("s.py", "def run(job, step):\n    job.set('name', step.expand(step.argument('name')))")
-    name = 'name=[[[Job.NameProper]] [Job.JobState][Job.PrivateData:Key="trap"] [Switch.Counter][Switch.Counter]'
+    name = 'name=[[[Job.NameProper]] [Job.JobState][Job.PrivateData:Key="trap"] [Step.Counter][Step.Counter]'
     result = project.succeed("s.py", "--file", project.write("a.txt", ""), "--arg", name, "--var", "trap=[Job.Path]")
     assert result["variables"]["name"] == "[a] [Job.Path] 0000100002"

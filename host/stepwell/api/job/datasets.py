@@ -24,7 +24,7 @@ class Datasets(Payload):
         self._require_live()
         if model not in MODELS or self._is_decided():
             return None
-        return Dataset(self.create_path_with_extension(_EXTENSIONS[model]), model)
+        return self._dataset(self.create_path_with_extension(_EXTENSIONS[model]), model)
 
     def set_dataset(self, tag: str, dataset: Dataset) -> None:
         """Attach a dataset, which may be another job's. Its file is taken when the step ends."""
@@ -44,7 +44,7 @@ class Datasets(Payload):
         model, attachment = entry
         known = self._step._rare().datasets
         if attachment not in known:
-            known[attachment] = Dataset(self._step._workspace.stored(attachment), model)
+            known[attachment] = self._dataset(self._step._workspace.stored(attachment), model)
         return known[attachment]
 
     @property
@@ -86,6 +86,9 @@ class Datasets(Payload):
         self._require_live()
         fonts.deactivate(self._step._rare().fonts.pop(self, []))
 
+    def _dataset(self, path: str, model: str) -> Dataset:
+        return Dataset(path, model, self._step._element.synonyms)
+
     def _is_decided(self) -> bool:
         return self._fate in ("move", "fail", "retry", "stay") or bool(self._sends)
 
@@ -101,7 +104,7 @@ class Datasets(Payload):
             for tag in self.dataset_tags:  # a stored dataset that the script has written to
                 dataset = self.get_dataset(tag)
                 if dataset and (changed := self._step._workspace.copy_of(dataset.path)):
-                    self._attach(tag, Dataset(changed, dataset.model))
+                    self._attach(tag, self._dataset(changed, dataset.model))
         return super()._ticket()
 
 

@@ -8,7 +8,8 @@ from hashlib import blake2b
 import msgspec
 from nats.aio.msg import Msg
 
-from stepwell.engine.engine import Engine, Notice
+from stepwell.engine.engine import Engine
+from stepwell.engine.observer import Notice
 from stepwell.engine.pools import Agency, Pools
 from stepwell.engine.staffing import Roster
 from stepwell.errors import ConfigurationError, Problem, StepwellError

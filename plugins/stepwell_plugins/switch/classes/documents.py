@@ -12,9 +12,10 @@ from stepwell.metadata import xpath
 from stepwell.metadata.prefixes import PrefixMap, namespaces_in
 from stepwell_plugins.switch.classes.disk import Disk
 from stepwell_plugins.switch.classes.text import text
+from stepwell_plugins.switch.synonyms import SYNONYMS
 
-_DEFAULT_PREFIXES = ("dn", "default_switch_ns")
 _XML = {"xml": "http://www.w3.org/XML/1998/namespace"}
+_DEFAULT_PREFIXES = ("dn", *(each.name for each in SYNONYMS if each.meaning == "dn"))
 
 
 class NodeList:
@@ -339,7 +340,7 @@ class Document(Node):
             except (FileNotFoundError, IsADirectoryError):
                 self._trouble = f"there is no file {os.path.basename(path)}"
             else:
-                self._root, self._prefixes = tree.getroot(), xpath.default_prefixes(tree, _DEFAULT_PREFIXES)
+                self._root, self._prefixes = tree.getroot(), xpath.default_prefixes(tree, SYNONYMS)
 
     def _context(self) -> Any:
         if self._root is None:
