@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from stepwell.engine.script_lane import ScriptLane
 
 _OVERDUE_SECONDS = 5 * BATCH_SECONDS
+_MANY_STEPS = 16
 _MAX_READS = 100_000
 
 
@@ -76,20 +77,14 @@ class BatchRun:
         if not (self._jobs and self._ledger.is_superseded(self._jobs[0])):
             reports, reusable = await self._converse()
         settlement = Settlement(lane, reports, worker.outputs)
-        await settlement.prepare()
-        if self._cut_short and reusable:  # steps that we no longer waited for may have left outputs
-            self._ledger.throw_away([entry.path for entry in os.scandir(worker.outputs)])
-        self._free_core()
-        # The element's next batch must not overtake a halt, nor find files that are about to be deleted.
-        keeps_worker = any(
-            each.result.extras and (each.result.extras.halt or each.result.extras.tidies) for each in reports
-        )
-        keeps_worker |= lane.keeps_order and bool(self._reads)  # the step may yet have to run again
-        self._keep_only(IDLE)  # those that did not get their turn go back first, or later jobs would overtake them
-        if not keeps_worker:
-            lane.release(worker, reusable)
-            if not (lane.reaches_outside or self._reads or self._open):  # nothing can tell, so don't wait for the disk
-                lane.unlock(self)
+        if len(reports) >= _MANY_STEPS and not self._cut_short and settlement.is_plain():
+            keeps_worker = self._let_go(reports, reusable)
+            for _ in range(2):  # a turn for the engine and one for the next batch, which then runs while we judge
+                await asyncio.sleep(0)
+            await settlement.prepare()
+        else:
+            await settlement.prepare()
+            keeps_worker = self._let_go(reports, reusable)
 
         def commit(changes: Transaction) -> None:
             settlement.commit(changes)
@@ -104,6 +99,23 @@ class BatchRun:
         if self._has_turn:
             lane.shared_turn.release()
         lane.give_back(job for job in (*self._open.values(), *(report.job for report in reports)) if job)
+
+    def _let_go(self, reports: list[Report], reusable: bool) -> bool:
+        """Free what need not wait for the commit. Return whether the worker must."""
+        lane, worker = self._lane, self._worker
+        if self._cut_short and reusable:  # steps that we no longer waited for may have left outputs
+            self._ledger.throw_away([entry.path for entry in os.scandir(worker.outputs)])
+        self._free_core()
+        self._keep_only(IDLE)  # those that did not get their turn go back first, or later jobs would overtake them
+        # The element's next batch must not overtake a halt, nor find files that are about to be deleted.
+        if any(each.result.extras and (each.result.extras.halt or each.result.extras.tidies) for each in reports):
+            return True
+        if lane.keeps_order and self._reads:  # the step may yet have to run again
+            return True
+        lane.release(worker, reusable)
+        if not (lane.reaches_outside or self._reads or self._open):  # nothing can tell, so don't wait for the disk
+            lane.unlock(self)
+        return False
 
     async def _converse(self) -> tuple[list[Report], bool]:
         """Return the reports that are left to commit, and whether the worker can go on."""

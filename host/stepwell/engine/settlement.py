@@ -43,6 +43,18 @@ class Settlement:
         self._staging: str | None = None
         self.wants_tidying = False  # known after the commit
 
+    def is_plain(self) -> bool:
+        """Whether `prepare` will need neither the worker's files nor a thread."""
+        if any(len(targets) > 1 for targets in self._lane.element.routes.values()):
+            return False
+        for report in self._reports:
+            effects = report.result.effects
+            if report.result.extras or len(effects) != 1 or (effect := effects[0]).fate != "move":
+                return False
+            if len(effect.sends) != 1 or effect.output is not None or effect.sends[0].output is not None:
+                return False
+        return True
+
     async def prepare(self) -> None:
         """Afterwards the worker is no longer needed."""
         with_files = []
