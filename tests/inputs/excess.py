@@ -197,6 +197,7 @@ CASES = {
     ("json lines", "depth"): ("more than 100 deep", '{"a":' * 100_000),
     ("json lines", "a large number"): ("out of range", '{"a": 1e999}'),
     ("json lines", "digits"): ("out of range|digits", f'{{"a": {"9" * 99_999}}}'),
+    ("python", "a dotted name"): ("1,000 parts", "import " + "a." * 99_999 + "a"),
     ("legacy script", "brackets"): ("too deeply", LEGACY + nested("(", "", ")")),
     ("legacy script", "blocks"): ("too deeply", LEGACY + nested("{", "", "}")),
     ("legacy script", "operators"): ("too deeply", LEGACY + "!" * 600 + "a"),

@@ -265,6 +265,23 @@ LIVE = {
     "holidays.xml": '<holidays>\n  <holiday date="2027-01-01" calendar="Köln"/>\n</holidays>\n',
     "dates.js": MONITOR,
 }
+SCHEDULES = {
+    "export.job.xml": '<job order="yes"><script language="shell">true</script><run_time schedule="usual"/></job>',
+    "usual.schedule.xml": '<schedule><period begin="08:00"/></schedule>',
+    "winter.schedule.xml": """<schedule title="Köln" substitute="usual" valid_from="2026-12-01" valid_to="2027-03-01">
+  <period begin="10:00" end="16:00"/>
+</schedule>
+""",
+}
+SCHEDULER = """\
+<spooler><config time_zone="Europe/Berlin">
+  <params><param name="city" value="Köln"/></params>
+  <holidays><weekdays><day day="7"/></weekdays></holidays>
+  <process_classes><process_class name="few" max_processes="2"/></process_classes>
+  <jobs><job name="inline" process_class="few"><script language="shell">echo Köln</script></job></jobs>
+  <locks><lock name="other"/></locks>
+</config></spooler>
+"""
 NODE_PARAMETERS = """<job order="yes"><script language="shell">true</script>
 <monitor><script java_class="sos.scheduler.managed.configuration.ConfigurationOrderMonitor"/></monitor></job>"""
 
@@ -367,6 +384,8 @@ FORMATS = {
     "holidays": _among(LIVE, "holidays.xml"),
     "included script": _among(LIVE, "dates.js"),
     "config": _among(LIVE | {"export.job.xml": NODE_PARAMETERS, "chain.config.xml": CONFIG}, "chain.config.xml"),
+    "schedule": _among(LIVE | SCHEDULES, "winter.schedule.xml"),
+    "scheduler.xml": _among(LIVE | {"../scheduler.xml": SCHEDULER}, "../scheduler.xml"),
     "commands": Format("commands.xml", COMMANDS, commands, declares_encoding=True),
     "workflow": _among(EXPORT, "w.workflow.json"),
     "job resource": _among(EXPORT, "common.jobresource.json"),

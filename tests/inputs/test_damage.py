@@ -14,8 +14,10 @@ from hypothesis import strategies as st
 
 from inputs.formats import ARCHIVES, FORMATS, PRINT_FILES, Refused
 from inputs.mutations import PIECES, mutations_of, tokens
+from print_files import PACKET
 from stepwell.errors import ConfigurationError, ScriptError
 from stepwell.flow.document import Document
+from stepwell.metadata.dataset import Dataset
 from stepwell.variables import calculation, syntax
 from stepwell_plugins.js7.expressions import parsing
 from stepwell_plugins.js7.expressions.evaluation import Expression, Scope
@@ -64,6 +66,16 @@ def test_text_with_variables_is_split_or_refused(random):
             if not isinstance(part, str) and "Expression" in part.arguments:
                 value = calculation.compile_expression(part.arguments["Expression"], lambda _: lambda _: "7")(None)
                 assert isinstance(value, float | None)
+
+
+@settings(searching, max_examples=EXAMPLES or 200)
+@given(RANDOM)
+def test_an_xmp_path_has_a_value_or_is_refused(project, random):
+    path = tokens(
+        random.choice(["dc:title[?xml:lang='de-DE']", "dc:subject[last()]/@xml:lang", "shop:order/*[1]"]), random
+    )
+    with suppress(ValueError):
+        assert isinstance(Dataset(str(project.write("a.xmp", PACKET)), "XMP").get_string(path.decode()), str | None)
 
 
 TEXT = st.text(st.characters(categories=["L", "N", "P", "S"], include_characters=" \n\t"), max_size=20)

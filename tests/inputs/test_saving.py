@@ -15,7 +15,7 @@ HARMLESS = {
     "BOM and CRLF": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "lone CR": lambda text: text.replace("\n", "\r"),
     "no final newline": str.rstrip,
-    "blank lines after": lambda text: text + "\n\n",
+    "blank lines after": lambda text: text + "\n  \n\n",
 }
 NOT_OF_A_SECRET = {
     "blank lines": lambda text: text.replace("\n", "\n\n"),
@@ -147,6 +147,10 @@ def test_the_case_of_a_suffix_changes_nothing(same, kind, name):
         ("workflow", '"ledger"', "\u201cledger\u201d", "typographic quote"),
         ("workflow", ' "jobs"', '\xa0"jobs"', "non-breaking space"),
         ("workflow", "$n > 1", "$n == \u2018a\u2019", "typographic quote"),
+        ("workflow", '"graceTimeout": 1.5', '"graceTimeout": NaN', "no number NaN"),
+        ("workflow", ' "jobs"', '// "jobs"', "no comments"),
+        ("workflow", "\n}", ",}", "comma"),
+        ("secret", "Köln", "Köln ", "ends in a space"),
         ("json lines", '"Köln"', "\u201cKöln\u201d", "typographic quote"),
         ("json lines", ": [", ":\xa0[", "non-breaking space"),
         ("legacy script", '"Size"', "\u201cSize\u201d", "typographic quote"),
@@ -182,7 +186,7 @@ def test_a_number_stays_as_written_where_text_is_wanted(tmp_path):
     } in result
 
 
-@pytest.mark.parametrize("kind", [*XML, *JSON, "flow.yaml"])
+@pytest.mark.parametrize("kind", [*XML, *JSON, "flow.yaml", "secret"])
 def test_an_empty_file_is_refused(refusal, kind):
     assert re.search(f"{FORMATS[kind].name}(:1)?: .*(empty|missing)", refusal(kind, b""))
 

@@ -126,12 +126,22 @@ def _setup_of(element: Element, work: ScriptWork, incoming: list[Link], plugins:
     )
 
 
+def _secret_in(content: bytes) -> str:
+    lines = reading.lines(reading.decode(content))
+    while lines and not lines[-1].strip():
+        lines.pop()
+    if not lines:
+        raise reading.Unreadable("the file is empty")
+    if lines[-1][-1].isspace():  # as `echo word > file` leaves it on Windows
+        raise reading.Unreadable("it ends in a space; remove that, or give such a secret by `env:`", len(lines))
+    return "\n".join(lines)
+
+
 def _read(element: Element, name: str, secret: Secret) -> str:
     try:
         if secret.file is None:
             return values.text(os.environ[secret.env or ""], "a secret")
-        content = reading.read_bytes(secret.file, _MAX_SECRET_BYTES, open_pinned)
-        return reading.with_plain_line_ends(reading.decode(content)).rstrip("\n")
+        return _secret_in(reading.read_bytes(secret.file, _MAX_SECRET_BYTES, open_pinned))
     except KeyError:
         cause = f"the environment variable {secret.env} is not set"
     except OSError as error:

@@ -30,8 +30,10 @@ def read_bytes(
     with open(path, "rb", opener=lambda name, flags: opener(name, flags | os.O_NONBLOCK)) as file:
         if not stat.S_ISREG((status := os.fstat(file.fileno())).st_mode):
             raise OSError(errno.EINVAL, "it is not a file", os.fspath(path))
-        content = file.read(limit + 1) if status.st_size <= limit else None
-    if content is None or len(content) > limit:
+        content = file.read(status.st_size + 1) if status.st_size <= limit else b""
+        if len(content) > status.st_size:  # it grows, or has no size, as in /proc
+            content += file.read(limit)
+    if max(status.st_size, len(content)) > limit:
         raise OSError(errno.EFBIG, too_large(limit), os.fspath(path))
     return content
 

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import tokenize
 from codecs import BOM_UTF8, lookup
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from stepwell_sandbox.policy import Grants, lies_in
 from stepwell_sandbox.system import python_folders
 
 _NOT_TEXT = bytes((0, *range(128, 256)))  # left out of the search for a declared encoding
+_ENDLESS_NAME = re.compile(r"\b(?:import|from)[ \t]++(?:\w++\.){1000}")
 _NO_CHARACTER_SETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
 
 
@@ -113,6 +115,9 @@ def _imports(source: Source, package: str) -> Iterator[str]:
     """All that may name a module. What is wrong with the source is for the worker to say."""
     if "import" not in source.text:
         return
+    if long := _ENDLESS_NAME.search(source.text):  # Python's parser takes the square of its length in memory
+        line = source.first_line + source.text.count("\n", 0, long.start())
+        raise ScriptError(f"{source.name}:{line}: a dotted name may have 1,000 parts at most")
     try:
         tree = ast.parse(source.text, source.name)
     except (SyntaxError, ValueError, RecursionError, MemoryError):

@@ -1,6 +1,7 @@
 """Reads a JSON file into objects that know their lines, and which of their keys have been looked at."""
 
 import json
+import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from json.decoder import JSONObject  # type: ignore[attr-defined]
@@ -127,7 +128,7 @@ def read(path: Path, problems: list[Problem]) -> Node:
     except OSError as error:
         raise ConfigurationError(Problem(Place(name), error.strerror or str(error))) from None
     except json.JSONDecodeError as error:
-        line, hint = error.lineno, reading.look_alike(error.doc[error.pos : error.pos + 1])
+        line, hint = error.lineno, _hint(error)
         cause = f"this is not JSON: {error.msg} (column {error.colno}){hint}" if error.doc else "the file is empty"
     except UnicodeDecodeError as error:
         unreadable = reading.undecodable(error)
@@ -148,6 +149,20 @@ class _Decoder(json.JSONDecoder):
         return _decode(reading.with_plain_line_ends(s), self._file, self._problems)
 
 
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"there is no number {text[:40]}")
+    return number
+
+
+def _hint(error: json.JSONDecodeError) -> str:
+    if error.doc.startswith(("//", "/*", "#"), error.pos):
+        return "; JSON has no comments"
+    if error.doc.startswith(("]", "}"), error.pos) and error.doc[: error.pos].rstrip().endswith(","):
+        return "; no comma may follow the last item"
+    return reading.look_alike(error.doc[error.pos : error.pos + 1])
+
+
 def _decode(text: str, file: str, problems: list[Problem]) -> Any:
     """The standard decoder, in its Python form, which lets us see where each value starts."""
     line_ends = [found.start() for found in finditer("\n", text)]
@@ -157,7 +172,12 @@ def _decode(text: str, file: str, problems: list[Problem]) -> Any:
 
         def scan_value(source: str, start: int) -> Any:
             starts.append(start)
-            return scan(source, start)
+            try:
+                return scan(source, start)
+            except json.JSONDecodeError:
+                raise
+            except ValueError as error:  # of a number, which knows no place
+                raise json.JSONDecodeError(str(error).partition("; use sys.")[0], source, start) from None
 
         pairs, end = JSONObject(at, strict, scan_value, None, list)
         node = Node(file, bisect_left(line_ends, at[1]) + 1, problems)
@@ -168,7 +188,7 @@ def _decode(text: str, file: str, problems: list[Problem]) -> Any:
             node[key] = value
         return node, end
 
-    decoder: Any = json.JSONDecoder()
+    decoder: Any = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
     decoder.parse_object = parse_object
     decoder.scan_once = py_make_scanner(decoder)
     return decoder.decode(text)
