@@ -10,6 +10,7 @@ from pathlib import Path
 import others
 import ours
 from chart import bar_chart
+from machine import compile_product
 
 ROUNDS = 3
 rates = {}  # for the chart
@@ -125,6 +126,7 @@ def main():
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--chart", type=Path, help="write the backlog rates to this SVG file")
     arguments = parser.parse_args()
+    compile_product()
     print("| Work | Goal | Measured |\n|---|---|---|")
     for name in arguments.parts or parts:
         parts[name]()

@@ -2,10 +2,9 @@
 
 import argparse
 import json
-import resource
 import time
 
-from machine import fill, scratch
+from machine import compile_product, fill, scratch
 from ours import SCRIPTS, command, host, query, write_flow
 
 ADD = SCRIPTS["Python"]["add.py"]
@@ -121,7 +120,7 @@ def long_trail(folder, size):
     yield from each_of(folder, "show . 1", "logs . 1")
 
 
-@case(10, 5_000, "jobs")
+@case(10, 2_000, "jobs")
 def shapes(folder, size):
     joining = """held = step.held_jobs()
     if len(held) + 1 < min(100, job.get("of")):
@@ -143,7 +142,7 @@ def shapes(folder, size):
         yield what
 
 
-@case(10, 2_000, "jobs")
+@case(10, 1_000, "jobs")
 def one_set(folder, size):
     body = f"""if len(held := step.held_jobs()) < {size - 1}:
         return job.hold()
@@ -156,27 +155,20 @@ def one_set(folder, size):
     yield "all join one set with `held_jobs`"
 
 
-def clocks():
-    used = (resource.getrusage(who)[:2] for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return time.perf_counter(), sum(map(sum, used))
-
-
 def measure(function, size):
     with scratch() as folder:
-        before = clocks()
+        started = time.perf_counter()
         for what in function(folder, size):
             if what:
-                yield (
-                    what,
-                    "{:.2f} s ({:.2f})".format(*(now - then for now, then in zip(clocks(), before, strict=True))),
-                )
-            before = clocks()
+                yield what, f"{time.perf_counter() - started:.2f} s"
+            started = time.perf_counter()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=", ".join(cases))
-    print("| Input | Work | Small: time (CPU) | Large |\n|---|---|---|---|")
+    compile_product()
+    print("| Input | Work | Small | Large |\n|---|---|---|---|")
     for name in parser.parse_args().cases or cases:
         function, small, large, unit = cases[name]
         quick = dict(measure(function, small))

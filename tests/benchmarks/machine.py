@@ -1,5 +1,6 @@
 """What every benchmark needs: folders on a real disk, processes, and their memory and CPU."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -12,6 +13,12 @@ from stepwell_sandbox.children import children_of, threads_of
 
 BIN = Path(sys.executable).parent
 STEPS = 3
+
+
+def compile_product():
+    """As pip does when it installs. In a checkout, PYTHONDONTWRITEBYTECODE would have every start compile anew."""
+    for root in ("host", "plugins", "sandbox"):
+        compileall.compile_dir(Path(__file__).parents[2] / root, quiet=1)
 
 
 @contextmanager
