@@ -1,5 +1,6 @@
 """Runs one step: the monitors, the script, and the clock that limits them."""
 
+import gc
 import signal
 import time
 from collections.abc import Iterator
@@ -22,9 +23,11 @@ from stepwell.protocol import (
 )
 from stepwell.worker.environment import Environment
 from stepwell.worker.program import Program, StepTimeout, load_program
+from stepwell.worker.upkeep import Upkeep
 from stepwell_sandbox.children import adopt_orphans, end_children
 
 _INTERRUPT_AGAIN = 0.05
+_HEAVY_SECONDS = 0.005  # a quicker step cannot have left much behind
 
 
 class Runner:
@@ -35,6 +38,8 @@ class Runner:
         self._running: Program | None = None
         self._loading = False
         self._timed_out = False
+        self._last_seconds = 0.0
+        self._upkeep = Upkeep(gc.collect)
         adopt_orphans()
         signal.signal(signal.SIGALRM, self._on_alarm)
 
@@ -69,6 +74,8 @@ class Runner:
 
     def run(self, element: ElementSetup, record: JobRecord | None, timer_interval: float) -> StepResult:
         environment = self._environment
+        if self._last_seconds > _HEAVY_SECONDS:
+            self._upkeep.after_work(self._last_seconds)
         started = time.monotonic()
         step = Step(environment, element, record, timer_interval)
         environment.begin_step(step.logger)
@@ -87,7 +94,8 @@ class Runner:
             environment.finish_output()
         if environment.assumed:
             step._open_extras().assumed = step._message(environment.assumed)
-        result = conclude(step, skipped, time.monotonic() - started)
+        self._last_seconds = time.monotonic() - started
+        result = conclude(step, skipped, self._last_seconds)
         try:
             environment.workspace.clear()
         except OSError:

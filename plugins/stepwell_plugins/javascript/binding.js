@@ -7,10 +7,10 @@
   const RealDate = Date;
   const globalEval = eval;
   const { isArray } = Array;
-  const { create, getPrototypeOf, keys, prototype: OBJECT } = Object;
+  const { assign, create, getOwnPropertyNames, getPrototypeOf, keys, prototype: OBJECT } = Object;
   const { Map, Set } = globalThis; // a dialect may give scripts others by these names
   const { stringify } = JSON;
-  const { apply } = Reflect;
+  const { apply, deleteProperty, set } = Reflect;
   const classes = {};
   const routines = Object.create(null); // by their code
   let wrapped = {}; // by handle, so that === tells whether two are the same job
@@ -152,6 +152,28 @@
     globalThis.Date = RealDate.prototype.constructor = ShiftedDate;
   }
 
+  // Dialects whose scripts must start afresh run them again in the same context, which is far cheaper than a new one.
+  // Returns a function that goes back to the globals as they are now, and tells whether no name is left over.
+  function rememberGlobals() {
+    const known = getOwnPropertyNames(globalThis);
+    const isKnown = new Set(known);
+    const last = known.length - 1;
+    const writable = known.filter((name) => Object.getOwnPropertyDescriptor(globalThis, name).writable);
+    const originals = Object.fromEntries(writable.map((name) => [name, globalThis[name]]));
+    return function () {
+      const names = getOwnPropertyNames(globalThis);
+      const firstNew = names[last] === known[last] ? last + 1 : 0; // names come in the order of their making
+      let isClean = true;
+      for (let i = firstNew; i < names.length; i++) {
+        if (isKnown.has(names[i]) || deleteProperty(globalThis, names[i])) continue;
+        set(globalThis, names[i], undefined);
+        isClean = false;
+      }
+      assign(globalThis, originals);
+      return isClean;
+    };
+  }
+
   const verdict = (result) => (result === undefined || result === null ? null : Boolean(result));
 
   const { receive, isProxy, sweep } = proxiesFor({ HANDLE, RealDate, callPython, unwrap, wrap });
@@ -174,6 +196,7 @@
       classes,
       isProxy,
       receive,
+      rememberGlobals,
       show,
       python: (name, ...values) => unwrap(callPython(name, ...values.map((value) => plain(value)))),
       shiftClock: (seconds) => void (clockShift = seconds),
@@ -187,13 +210,10 @@
         return "pending";
       },
       settled: () => pending,
-      answer(message) {
-        const result = answer(message);
-        sweep();
-        return result;
-      },
+      answer,
+      sweep,
       serve() {
-        for (let result, message; (message = unwrap(callPython("next_call", result))); ) result = this.answer(message);
+        for (let result, message; (message = unwrap(callPython("next_call", result))); ) result = answer(message);
       },
     },
   });

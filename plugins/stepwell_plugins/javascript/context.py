@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import time
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -16,6 +17,7 @@ from stepwell.api.description import CLASSES, camel_case, members
 from stepwell.errors import ScriptError
 from stepwell.protocol import MAX_VALUE_DEPTH, Source
 from stepwell.worker import Environment
+from stepwell.worker.upkeep import Upkeep
 from stepwell_plugins.javascript import numbers
 from stepwell_plugins.javascript.proxies import Proxies
 from stepwell_plugins.javascript.standby import Standby
@@ -40,6 +42,7 @@ class Context:
         self.bridge = Bridge()
         self._standby = Standby(lambda: self._run("__stepwell.serve()"))
         self._proxies = Proxies(self.bridge)
+        self._upkeep = Upkeep(lambda: self.evaluate("__stepwell.sweep()"))  # which ends the loop, so dukpy collects
         self.functions: dict[str, Callable[..., Any]] = {  # for `__stepwell.python(name, ...)`
             "log": environment.log,
             "members": _members_of,
@@ -87,9 +90,13 @@ class Context:
     def call(self, function: str, *arguments: object) -> Any:
         """Call a function, given as code of our own, with any Python values. The code is compiled only once."""
         message = [function, *map(self._proxies.send, arguments)]
+        started = time.monotonic()
         if self.uses_promises or self._standby.is_serving:
-            return self.evaluate(f"__stepwell.answer({values.encode(message).decode()})")
-        return self._guarded(self._standby.call, message)
+            result = self.evaluate(f"__stepwell.answer({values.encode(message).decode()})")
+        else:
+            result = self._guarded(self._standby.call, message)
+        self._upkeep.after_work(time.monotonic() - started)
+        return result
 
     def enter(self, entry: str, function: str, *arguments: object) -> Any:
         """As `call`, for a function that returns `__stepwell.verdictOn` a script's entry point, which may be async."""

@@ -7,31 +7,23 @@
   const { isArray } = Array;
   const { apply } = Reflect;
   const PROXIED = Symbol("proxied");
-  const MOST_YOUNG = 1000;
-  const CREDIT_OF_A_SWEEP = 2;
+  const FEWEST_TO_SWEEP = 200;
   const kinds = [];
   const proxies = Object.create(null); // weak references, by handle
-  let young = []; // handles that no sweep has seen
-  let old = [];
-  let credit = 0; // pays for a look at the old ones, so that keeping many does not slow each call
+  let handles = [];
+  let mostHandles = FEWEST_TO_SWEEP;
 
   // Lets Python drop the objects whose proxies are gone. Most go as soon as they have been used.
   function sweep() {
-    if (!young.length) return;
-    let seen = young;
-    young = [];
-    credit += CREDIT_OF_A_SWEEP + seen.length;
-    if (credit >= old.length) {
-      seen = old.concat(seen);
-      old = [];
-      credit = 0;
-    }
+    const all = handles;
     const gone = [];
-    for (let i = 0; i < seen.length; i++) {
-      const handle = seen[i];
-      if (proxies[handle]?.deref()) old.push(handle);
+    handles = [];
+    for (let i = 0; i < all.length; i++) {
+      const handle = all[i];
+      if (proxies[handle]?.deref()) handles.push(handle);
       else if (delete proxies[handle]) gone.push(handle);
     }
+    mostHandles = FEWEST_TO_SWEEP + 2 * handles.length;
     if (gone.length) callPython("forget", gone);
   }
 
@@ -68,7 +60,7 @@
   }
 
   function ask(operation, handle, name = "", values) {
-    if (young.length > MOST_YOUNG) sweep();
+    if (handles.length > mostHandles) sweep();
     const request = [operation, handle, name];
     let count = values ? values.length : 0;
     while (count && values[count - 1] === undefined) count--; // so that Python's defaults apply
@@ -121,8 +113,8 @@
     target.handle = handle;
     target.methods = methods;
     const proxy = new Proxy(target, traps);
+    if (!proxies[handle]) handles.push(handle);
     proxies[handle] = new WeakRef(proxy);
-    young.push(handle);
     return proxy;
   }
 

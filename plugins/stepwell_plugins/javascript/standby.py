@@ -9,7 +9,6 @@ from typing import Any
 
 from greenlet import getcurrent, greenlet
 
-_CALLS_PER_LOOP = 500  # then the evaluation ends, and dukpy tidies up
 _MOST_WAITING = 16  # a waiting loop keeps its context alive
 _waiting: dict["Standby", None] = {}
 
@@ -19,7 +18,6 @@ class Standby:
         """`run_loop` evaluates JavaScript that calls `next_call` until that gives it null."""
         self._run_loop = run_loop
         self._loop: Any = None
-        self._calls_left = 0
 
     @property
     def is_serving(self) -> bool:
@@ -28,13 +26,11 @@ class Standby:
 
     def call(self, message: object) -> Any:
         """What the call raises ends the loop, and is raised here."""
-        if not self._calls_left:
-            self.end()
+        if self._loop is None:
             if len(_waiting) >= _MOST_WAITING:
                 next(iter(_waiting)).end()
-            self._loop, self._calls_left = greenlet(self._run_loop), _CALLS_PER_LOOP
+            self._loop = greenlet(self._run_loop)
             self._switch()
-        self._calls_left -= 1
         return self._switch(message)
 
     def next_call(self, result: object = None) -> Any:
@@ -53,6 +49,6 @@ class Standby:
             return self._loop.switch(*message)
         finally:
             if self._loop.dead:
-                self._loop, self._calls_left = None, 0
+                self._loop = None
             else:
                 _waiting[self] = None

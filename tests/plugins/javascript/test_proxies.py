@@ -80,7 +80,8 @@ def test_objects_that_a_script_drops_are_released(context):
 
     context.expose({"Counted": Counted})
     context.expose({"count": lambda: len(alive)})
-    assert context.call("() => { for (var i = 0; i < 5000; i++) new Counted().echo(1); return count(); }") < 2000
+    assert context.call("() => { for (var i = 0; i < 5000; i++) new Counted().echo(1); return count(); }") < 1000
+    context.call("() => { for (const end = Date.now() + 150; Date.now() < end; ); }")
     assert not alive
 
 

@@ -380,3 +380,17 @@ def test_no_global_outlives_its_invocation(project):
     }}"""
     flow(project, script, jobs=["a", "b", "c"])
     assert {job["variables"]["seen"] for job in project.run()} == {"undefined,undefined,function"}
+
+
+def test_the_documents_of_finished_steps_do_not_fill_the_memory(project):
+    large = project.write("data/large.xml", "<a>" + '<b c="1">text</b>' * 60_000 + "</a>")  # 30 MB once parsed
+    project.write(
+        "read.js",
+        f"""function jobArrived(s, job) {{
+            var document = new Document("{large}");
+            function rootName() {{ return rootName && document.getDocumentElement().getName(); }}
+            job.setPrivateData("root", rootName()); job.sendToNull(job.getPath()); }}""",
+    )
+    project.write("flow.yaml", "elements: {read: {script: read.js, memory: 500MiB, allow: {read: [data]}}}")
+    project.cli("submit", ".", "--jsonl", project.write("jobs.jsonl", "{}\n" * 25))
+    assert [job["status"] for job in project.run()] == ["done"] * 25

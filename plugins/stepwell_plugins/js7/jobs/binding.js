@@ -51,7 +51,7 @@
     return () => Reflect.ownKeys(object).length === names.length && isSame();
   }
 
-  let host, job, step, script, ownGlobals, watches;
+  let host, job, step, script, forgetGlobals, watches;
   Object.defineProperty(globalThis, "__js7", {
     value: {
       // `words` are those of the script: it can change no built-in that it does not name.
@@ -59,7 +59,7 @@
         const named = words.filter((word) => Object.hasOwn(globalThis, word));
         const objects = named.map((name) => globalThis[name]).filter((value) => value === Object(value));
         script = text;
-        ownGlobals = new Set(Object.keys(globalThis));
+        forgetGlobals = __stepwell.rememberGlobals();
         watches = [watch(globalThis, named), ...[Job, JobArgument, ...objects].map(watchWhole)];
       },
       // What an eval declares is either its own, or a global that can be deleted.
@@ -67,8 +67,7 @@
       // Returns whether the last order has left no trace.
       tidy() {
         job = step = undefined;
-        return watches.every((isSame) => isSame())
-          && Object.keys(globalThis).every((name) => ownGlobals.has(name) || Reflect.deleteProperty(globalThis, name));
+        return watches.every((isSame) => isSame()) && forgetGlobals();
       },
       connect: (newHost) => void (host = newHost),
       create(JobClass, environment) {

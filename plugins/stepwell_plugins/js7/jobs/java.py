@@ -15,7 +15,7 @@ class JavaProcessing(Processing):
     """The companion of a Java OrderProcessStep."""
 
     def declare(self, declarations: list[Any], given: dict[str, Json], only: str | None) -> Resolution:
-        declared = msgspec.convert(declarations, list[Declaration])
+        declared = [msgspec.convert(each, Declaration) for each in declarations]
         return self.resolver(declared, given, only).resolve() if only else self.resolve(declared, given)
 
     def verdict(self, mock_level: str, missing: list[str], errors: list[str]) -> tuple[str | None, bool]:

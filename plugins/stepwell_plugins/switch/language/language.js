@@ -2,14 +2,14 @@
 (function () {
   "use strict";
   const { python } = __stepwell;
-  const { assign, create, defineProperty, getOwnPropertyDescriptor, getOwnPropertyNames, keys, setPrototypeOf } = Object;
+  const { create, defineProperty, getOwnPropertyNames, keys, setPrototypeOf } = Object;
   const { parse } = JSON;
   const { isInteger } = Number;
   const scripts = [];
   const constructing = [];
   const classes = new WeakMap();
   let builtIn;
-  let originals;
+  let forgetGlobals;
   let lastThrown;
 
   const rounded = (value) => (typeof value === "number" && !isInteger(value) ? +value.toPrecision(16) : value);
@@ -76,20 +76,6 @@
     }
   }
 
-  // Back to the globals that there were before any script ran.
-  function forgetGlobals() {
-    const names = getOwnPropertyNames(globalThis);
-    if (!builtIn) {
-      builtIn = new Set(names);
-      const writable = names.filter((name) => getOwnPropertyDescriptor(globalThis, name).writable);
-      originals = Object.fromEntries(writable.map((name) => [name, globalThis[name]]));
-    }
-    // This runs at every step. Names come in the order of their making, so the script's are the last, or numbers.
-    for (let i = 0; !builtIn.has(names[i]); i++) delete globalThis[names[i]];
-    for (let i = names.length - 1; !builtIn.has(names[i]); i--) delete globalThis[names[i]];
-    assign(globalThis, originals);
-  }
-
   const { Map } = globalThis; // scripts get another class by that name
   defineProperty(globalThis, "__switch", {
     value: {
@@ -138,7 +124,8 @@
         }
       },
       start() {
-        forgetGlobals();
+        builtIn ??= new Set(getOwnPropertyNames(globalThis));
+        (forgetGlobals ??= __stepwell.rememberGlobals())();
         globalThis.persistent = {};
         for (const script of scripts) script.call(globalThis);
       },
