@@ -235,6 +235,7 @@ class Loaded(Struct):
     has_run: bool = False
     has_tick: bool = False
     serial: bool = False
+    home: Message = ""  # serial scripts with the same run on one worker
     error: Message | None = None
 
 

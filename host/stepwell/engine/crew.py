@@ -19,7 +19,8 @@ _START_ATTEMPTS = 5
 class Crew:
     def __init__(self, engine: "Engine", roster: Roster) -> None:
         self.roster = roster
-        self.workers: list[Worker] = []  # serial scripts run on the first
+        self.workers: list[Worker] = []
+        self.homes: dict[str, Worker] = {}  # of the serial scripts that have run
         self.loaded: dict[str, Loaded] = {}  # in a pool, it may be empty until the first worker has come
         self.hiring = 0
         self.is_awaited = True  # there is work for the worker that is being hired
@@ -68,24 +69,30 @@ class Crew:
             self.workers.append(worker)
             return
 
-    def idle_worker(self, serial: bool) -> Worker | None:
+    def idle_worker(self, home: str | None) -> Worker | None:
+        """For a serial script, the one that is its home. If it has none yet, the one that is home to the fewest."""
         for worker in [each for each in self.workers if each.ended and not each.busy]:
             self.dismiss(worker)
-        return next((worker for worker in self.workers[: 1 if serial else None] if not worker.busy), None)
+        idle = (each for each in ([self.homes[home]] if home in self.homes else self.workers) if not each.busy)
+        return next(idle, None) if home is None else min(idle, key=list(self.homes.values()).count, default=None)
+
+    def has_room_for(self, home: str) -> bool:
+        """Whether one more worker could serve this serial script."""
+        return home not in self.homes and len(self.workers) < (1 if self.agency else max(2, self._engine.cores))
 
     def spare_workers(self) -> list[Worker]:
         """The idle ones that hold no state worth keeping."""
-        keeps_state = any(each.serial for each in self.loaded.values())
-        return [worker for worker in self.workers[keeps_state:] if not worker.busy]
+        return [worker for worker in self.workers if not (worker.busy or worker in self.homes.values())]
 
     def dismiss(self, worker: Worker, grace: float = 0) -> None:
         self.workers.remove(worker)
+        self.homes = {home: each for home, each in self.homes.items() if each is not worker}
         self._engine.spawn(self._stop(worker, grace))
 
     async def close(self) -> None:
         if self.agency:
             self.agency.close()
-        workers, self.workers = self.workers, []
+        workers, self.workers, self.homes = self.workers, [], {}
         await asyncio.gather(*(self._stop(worker, 0 if worker.busy else GRACE_SECONDS) for worker in workers))
 
     async def _stop(self, worker: Worker, grace: float) -> None:

@@ -49,13 +49,15 @@ class ScriptLane(Lane):
         self._batch_size = 1
         self._interruptions: Counter[int] = Counter()
         self._trouble = Trouble(self, "workers")
-        self.serial = self._first_tick_pending = self._knows_script = False
+        self._home: str | None = None  # of a serial script
+        self.serial = self._first_tick_pending = self._knows_script = self._awaits_home = False
         self._learn_script()
 
     def _learn_script(self) -> None:
         if self._knows_script or not (loaded := self._crew.loaded.get(self.element.name)):
             return
         self._knows_script, self.serial = True, loaded.serial
+        self._home = loaded.home if loaded.serial else None
         # With every route open, as in `try`, a script that can run a job is asked to do only that.
         self._first_tick_pending = loaded.has_tick and not (self.element.open_routes and loaded.has_run)
         if self._first_tick_pending:
@@ -74,16 +76,17 @@ class ScriptLane(Lane):
         engine, crew = self.engine, self._crew
         if self._first_tick_pending and not self.runs and not self.has_jobs():
             self.timer_due = True  # as soon as it can see the jobs that were waiting at the start
-        if self._working >= self._parallel or self._trouble.pausing:
+        if self._working >= self._parallel or self._trouble.pausing or self._awaits_home:
             return False
         if self._takes_core and engine.free_cores <= 0:
             return False
-        worker = crew.idle_worker(self.serial)
+        worker = crew.idle_worker(self._home)
         if worker is None:
             if not self._wants_worker():
                 return False
             crew.hiring += 1
-            engine.spawn(self._hire(), vital=crew.is_awaited and not crew.workers)
+            self._awaits_home = self.serial and bool(crew.workers)  # or it would move in with the one that is busy
+            engine.spawn(self._hire(), vital=self._awaits_home or (crew.is_awaited and not crew.workers))
             return True
         if self._locks and not (self._has_work() and engine.locks.are_free(self._locks)):
             return False
@@ -93,6 +96,8 @@ class ScriptLane(Lane):
             self.alarm = math.inf
         elif not (jobs := self.take(1 if self.reaches_outside else self._batch_size)):
             return False
+        if self._home is not None:
+            crew.homes[self._home] = worker
         worker.busy = True
         self._working += 1
         engine.locks.take(self._locks)
@@ -106,7 +111,7 @@ class ScriptLane(Lane):
 
     def start_unseen(self) -> bool:
         """For a job whose way here is not yet committed."""
-        if self.reaches_outside or self._crew.agency or self.timer_due or not self._crew.idle_worker(self.serial):
+        if self.reaches_outside or self._crew.agency or self.timer_due or not self._crew.idle_worker(self._home):
             return False
         self.may_have_jobs = True
         return self.wants_turn and self.start_work()
@@ -123,7 +128,7 @@ class ScriptLane(Lane):
         if crew.hiring:
             most = min(self._parallel - self._working, _MOST_HIRES) if crew.agency and not self.serial else 1
             return crew.hiring < most and not self._locks and self._is_queued(crew.hiring + 1)
-        if (self.serial and crew.workers) or not self._has_work():
+        if (self._home is not None and not crew.has_room_for(self._home)) or not self._has_work():
             return False
         return not crew.agency or self.engine.locks.are_free(self._locks)  # a pool's worker would not wait for them
 
@@ -136,6 +141,7 @@ class ScriptLane(Lane):
             self._trouble.suffer(str(error))
         finally:
             self._crew.hiring -= 1
+            self._awaits_home = False
             self._crew.is_awaited = self._knows_script
             self.may_have_jobs = True
             self.engine.attend(self)

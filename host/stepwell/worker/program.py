@@ -18,6 +18,7 @@ class Program(ABC):
 
     entries: Collection[Entry] = ()
     serial = False  # its globals persist by contract, so one worker runs all its steps
+    home = ""  # names that worker; serial scripts with different homes need not wait for each other
 
     @abstractmethod
     def call(self, entry: Entry, step: Step) -> object:

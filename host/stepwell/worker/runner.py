@@ -57,9 +57,8 @@ class Runner:
             self._environment.finish_output()
         self._programs[element.name] = [*monitors, body]
         self._load_logs[element.name] = environment.logger._entries
-        return Loaded(
-            "run" in body.entries, "tick" in body.entries, any(program.serial for program in (*monitors, body))
-        )
+        is_serial = any(program.serial for program in (*monitors, body))
+        return Loaded("run" in body.entries, "tick" in body.entries, is_serial, body.home)
 
     def _load(self, script: Script, wanted: tuple[Entry, ...]) -> Program:
         self._loading = True

@@ -24,6 +24,7 @@ class JavaProgram(Program):
         traits = self._host.traits(self._number)
         self.entries = {entry for position, entry in enumerate(ENTRIES) if traits & 1 << position}
         self.serial = bool(traits & _SERIAL)
+        self.home = f"Java {self._number}"  # it has a class loader of its own, so it shares nothing with the others
 
     def call(self, entry: Entry, step: Step) -> bool:
         bridge, self._jvm.script = self._jvm.bridge, self._script

@@ -43,3 +43,26 @@ def test_cancel_calls_the_hook_and_keeps_the_order(project, name):
         project.cli("cancel", "flow", 1)
         wait_until((marks / "cancelled").exists)
     assert [(job["status"], job["error"]) for job in project.records("jobs", "flow")] == [("failed", "cancelled")]
+
+
+@pytest.mark.java
+def test_a_slow_job_does_not_hold_up_another_element(project):
+    project.write(
+        "Count.java",
+        """import com.sos.js7.job.*;
+        public class Count extends Job<JobArguments> {
+            private int count;
+            public void processOrder(OrderProcessStep<JobArguments> step) throws Exception {
+                Thread.sleep(step.getJobName().equals("slow") ? 99_000 : 0);
+                step.getOutcome().putVariable("count", ++count); } }""",
+    )
+    project.write("start.py", "def run(job, step): pass")
+    elements = "start: {script: start.py, to: [slow, quick]}, slow: {script: Count.java}, quick: {script: Count.java}"
+    project.write("flow.yaml", f"elements: {{{elements}}}")
+    project.cli("submit", ".", "--jsonl", project.write("jobs.jsonl", "{}\n" * 3))
+
+    def counts():
+        return sorted(job["variables"]["count"] for job in project.records("jobs", ".") if job["status"] == "done")
+
+    with project.host():
+        wait_until(lambda: counts() == [1, 2, 3], 30)
