@@ -53,10 +53,18 @@ def _nobody_can(*command):
         return False
 
 
+def _pythons(spare):
+    yield (ours := os.path.realpath(sys.executable))
+    yield SYSTEM_PYTHON
+    if not sys.base_prefix.startswith("/usr"):
+        shutil.copytree(sys.base_prefix, spare, symlinks=True)
+        yield str(spare / os.path.relpath(ours, os.path.realpath(sys.base_prefix)))
+
+
 def _python_for_nobody(venv):
     """Root's own Python often lies in root's home. This environment has our packages, on a Python within reach."""
     is_like_ours = f"import sys; sys.exit(sys.version_info[:2] != {sys.version_info[:2]})"
-    pythons = (os.path.realpath(sys.executable), SYSTEM_PYTHON)
+    pythons = _pythons(venv.with_name("python"))
     if not (base := next((each for each in pythons if _nobody_can(each, "-c", is_like_ours)), None)):
         pytest.skip(f"needs a Python {sysconfig.get_python_version()} that an ordinary user can run")
     subprocess.run([base, "-m", "venv", "--without-pip", venv], check=True, umask=0o022)

@@ -165,3 +165,10 @@ def test_a_removal_stays_inside_its_folder(project, data, private, monkeypatch, 
     with pytest.raises(OSError, match=f"{data}/box"):
         trees.remove(f"{data}/box")
     assert (files_in(private), private.stat().st_mode) == (PRIVATE, mode)
+
+
+def test_a_state_folder_behind_such_a_link_is_refused(project, data, private):
+    (data / "box").symlink_to(private)
+    flow(project, "work: {script: work.py}", work="pass")
+    options = "--state", data / "box/state", "--allow-write", data
+    assert "give the real path" in project.refusal("run", ".", "--until-idle", *options)

@@ -102,7 +102,7 @@ def plan(
     for roster in rosters.values():
         used = {script.runtime for script in roster.scripts}
         roster.preloads = [module for each in plugins.runtimes if each.name in used for module in each.preloads]
-    reasons += map(ConfigurationError, vet(flow, list(rosters.values()), overrides, state.path, neighbours))
+    reasons += map(ConfigurationError, vet(flow, list(rosters.values()), overrides, state, neighbours))
     if reasons:
         raise FlowRefused(reasons)
     for roster in rosters.values() if overrides.rehearsal else ():

@@ -9,6 +9,7 @@ from stepwell.errors import Place, Problem
 from stepwell.flow.grants import follow
 from stepwell.flow.model import Element, Flow, Overrides, ScriptWork
 from stepwell.flow.neighbours import Neighbours
+from stepwell.store.folder import StateFolder
 from stepwell_sandbox.policy import lies_in
 
 if TYPE_CHECKING:
@@ -16,17 +17,17 @@ if TYPE_CHECKING:
 
 
 def vet(
-    flow: Flow, rosters: Sequence["Roster"], overrides: Overrides, state: str, neighbours: Neighbours
+    flow: Flow, rosters: Sequence["Roster"], overrides: Overrides, state: StateFolder, neighbours: Neighbours
 ) -> Iterator[Problem]:
     code = [str(scripts.cache_folder())]
     code += neighbours.files_in(path for roster in rosters for path in roster.grants.write)
     code += (file for roster in rosters for script in roster.scripts for file in script.files)
     for roster in rosters:
         place = flow.elements[roster.elements[0].name].place
-        yield from (Problem(place, cause) for cause in bad_grants(roster, state, code))
+        yield from (Problem(place, cause) for cause in bad_grants(roster, state.path, code))
     yield from neighbours.planted(flow)
     if writable := neighbours.writable:
-        for place, symlink in _symlinks_of(flow, overrides):
+        for place, symlink in _symlinks_of(flow, overrides, state):
             if cause := planted(symlink, writable):
                 yield Problem(place, cause)
 
@@ -66,11 +67,11 @@ def planted(symlink: str, writable: Iterable[str]) -> str | None:
     return None
 
 
-def _symlinks_of(flow: Flow, overrides: Overrides) -> Iterator[tuple[Place, str]]:
+def _symlinks_of(flow: Flow, overrides: Overrides, state: StateFolder) -> Iterator[tuple[Place, str]]:
     for symlink, real in {**overrides.symlinks, **flow.symlinks}.items():
         users = (element.place for element in flow.elements.values() if real in _paths_of(element))
         yield next(users, flow.place), symlink
-    yield from ((flow.place, symlink) for file in flow.files for symlink in follow(file)[1])
+    yield from ((flow.place, symlink) for file in (*flow.files, state.as_given) for symlink in follow(file)[1])
     for element in flow.elements.values():
         for request in (element.work.script, *element.work.monitors) if isinstance(element.work, ScriptWork) else ():
             for name in (request.target, *request.libraries, *request.classpath):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from hashlib import blake2b
+from pathlib import Path
 
 from stepwell.errors import StepwellError
 from stepwell.files import durable, trees
@@ -18,6 +19,7 @@ _NEARLY_FULL = 1 << 20  # a write that failed has given back what it took
 class StateFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = os.path.realpath(path)
+        self.as_given = Path(path).absolute()
         self.database = os.path.join(self.path, "jobs.db")
         self.staging = os.path.join(self.path, "staging")  # nothing here is the only copy, unless a move names it
         self.work = os.path.join(self.path, "work")  # the workers' scratch folders
