@@ -10,7 +10,7 @@ from stepwell.errors import ConfigurationError, Problem, StepwellError
 from stepwell.flow.model import Arrival, Element, Flow, Overrides, ScriptWork
 from stepwell.plugins import Plugins
 from stepwell.store.transaction import Event
-from stepwell_plugins.porting.plugin import NothingRuntime
+from stepwell_plugins.porting import NOTHING
 from stepwell_plugins.porting.rehearsal import Audience, rehearse
 from stepwell_plugins.schedule.starts import Starts
 
@@ -83,7 +83,7 @@ def days_of_element(
         raise StepwellError(f"element '{name}' has no script")
     if element.lacks:
         raise ConfigurationError(*element.lacks)
-    work = replace(work, script=replace(work.script, runtime=NothingRuntime.name))
+    work = replace(work, script=replace(work.script, runtime=NOTHING))
     starts = Starts(Daily(at, flow.timezone), Arrival(variables=values.pack(variables or {})), catch_up=False)
     elements = (
         Element(name, element.place, work, open_routes=True),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from stepwell.extensions import Forecaster, Runtime
 from stepwell.hookspecs import hookimpl
+from stepwell_plugins.porting import NOTHING
 
 if TYPE_CHECKING:
     import click
@@ -21,7 +22,7 @@ _COMMANDS = {
 
 
 class NothingRuntime(Runtime):
-    name = "nothing"
+    name = NOTHING
 
     def prepare(self, request: ScriptRequest, plugins: Plugins) -> Script:
         from stepwell.protocol import Script
