@@ -11,8 +11,8 @@ from stepwell.flow.model import Behaviour, Flow
 from stepwell.protocol import JobRecord
 from stepwell.reading.patterns import Bounded
 from stepwell.store.transaction import Transaction
-from stepwell_plugins.jobscheduler.spec import COMMAND, ENTRANCE, FILE_PATH, ORDER_NOTE, Command, Standing, route_to
-from stepwell_plugins.jobscheduler.spooler.variables import VariableSet
+from stepwell_plugins.jobscheduler.live.standing import apply, keep, standing_of
+from stepwell_plugins.jobscheduler.spec import COMMAND, ENTRANCE, FILE_PATH, Command, Standing, route_to
 
 if TYPE_CHECKING:
     from stepwell.engine.port import Port
@@ -238,31 +238,6 @@ class _Desk:
         elif was_held:
             order.status = "waiting"
         self._changes.record(order, order.element, "modified")
-
-
-def standing_of(job: JobRecord) -> Standing:
-    try:
-        return msgspec.convert(values.decode_object(job.notes).get(ORDER_NOTE, {}), Standing)
-    except msgspec.ValidationError:  # a script may have written anything there
-        return Standing()
-
-
-def keep(job: JobRecord, standing: Standing) -> None:
-    notes = {**values.decode_object(job.notes), ORDER_NOTE: msgspec.to_builtins(standing)}
-    job.notes = values.encode({name: note for name, note in notes.items() if name != ORDER_NOTE or note})
-
-
-def apply(job: JobRecord, command: Command) -> None:
-    variables = values.decode_object(job.variables)
-    parameters = VariableSet(variables)
-    parameters._update(command.parameters)
-    job.variables = values.encode(variables | parameters._changes())
-    job.priority = job.priority if command.priority is None else command.priority
-    given = {
-        name: getattr(command, name) for name in ("id", "title", "end_state", "suspended", "payload", "xml_payload")
-    }
-    changes = {name: value for name, value in {**given, "start": command.state}.items() if value is not None}
-    keep(job, msgspec.structs.replace(standing_of(job), **changes))
 
 
 def _id_of(job: JobRecord) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from stepwell.flow.model import Arrival, Behaviour, Flow, NextPoll
 from stepwell.protocol import JobRecord
 from stepwell.store.transaction import Transaction
-from stepwell_plugins.jobscheduler.live.desk import apply
+from stepwell_plugins.jobscheduler.live.standing import apply
 from stepwell_plugins.jobscheduler.run_time import RunTime
 from stepwell_plugins.jobscheduler.spec import Command
 from stepwell_plugins.schedule.starts import Starts
