@@ -223,7 +223,7 @@ def _translate(text: str) -> str:
 
 
 def _document(disk: Disk, *arguments: object) -> object:
-    from stepwell_plugins.switch.classes.documents import Document
+    from stepwell_plugins.switch.classes.xml.document import Document
 
     return Document(disk, *arguments)
 
