@@ -10,7 +10,8 @@ from stepwell.values import Json
 from stepwell_plugins.java.packages import JavaClasses
 from stepwell_plugins.js7 import arguments
 from stepwell_plugins.js7.arguments import Argument, Declaration
-from stepwell_plugins.js7.conversion import Kind, convert, text_of
+from stepwell_plugins.js7.conversion import Kind, convert
+from stepwell_plugins.js7.jobs.script_values import spelled
 from stepwell_plugins.js7.processing import displayed
 
 # By the simple name of a type in Python, JavaScript or Java.
@@ -32,16 +33,6 @@ _JAVA_FACTORIES: dict[str, Callable[[Callable[[str], Any], str], Any]] = {
     "CHARSET": lambda java, text: java("java.nio.charset.Charset").forName(text),
     "BIGDECIMAL": lambda java, text: java("java.math.BigDecimal")(text),
 }
-
-
-def _as_dicts(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _as_dicts(value[name]) for name in value}
-    return list(map(_as_dicts, value)) if isinstance(value, list) else value
-
-
-def spelled(value: Any) -> str:
-    return str(value.toString()) if hasattr(type(value), "toString") else text_of(_as_dicts(value))
 
 
 @dataclass

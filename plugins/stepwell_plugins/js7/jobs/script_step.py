@@ -2,20 +2,18 @@
 """OrderProcessStep, for JavaScript and Python jobs. It has Java's names, and needs no JVM."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Set
-from datetime import datetime
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from stepwell import values
 from stepwell.api.job import Job
 from stepwell.api.step import Step
-from stepwell.protocol import MAX_VALUE_DEPTH, Level
 from stepwell.values import Json
-from stepwell.worker.output import LineLog
 from stepwell_plugins.java.packages import JavaClasses
 from stepwell_plugins.js7.arguments import COMMON
-from stepwell_plugins.js7.jobs.containers import JavaList, JavaMap, JavaScriptMap
-from stepwell_plugins.js7.jobs.script_arguments import BoundArgument, Declared, DetailValue, spelled
+from stepwell_plugins.js7.jobs.script_arguments import BoundArgument, Declared, DetailValue
+from stepwell_plugins.js7.jobs.script_output import Logger, Outcome, Writer
+from stepwell_plugins.js7.jobs.script_values import JavaList, JavaMap, JavaScriptMap, as_json, spelled
 from stepwell_plugins.js7.processing import Processing
 
 _VIEW = re.compile(r"get(\w+)AsName(Value|StringValue|ValueString)Map")
@@ -31,110 +29,6 @@ _ASSIGNED = {
     "AssignedArgumentsFromOrderPreparation": ("ORDER_PREPARATION",),
     "AssignedArgumentsFromJob": ("JOB", "JOB_NODE", "JOB_ARGUMENT"),
 }
-
-
-def as_json(value: Any, depth: int = 0) -> Json:
-    """A value as an order's variable holds it."""
-    if value is None or isinstance(value, str | int | float) or depth > MAX_VALUE_DEPTH:
-        return value
-    if isinstance(value, Mapping):
-        return {str(name): as_json(value[name], depth + 1) for name in value}
-    if hasattr(type(value), "entrySet"):
-        return {spelled(each.getKey()): as_json(each.getValue(), depth + 1) for each in value.entrySet()}
-    if isinstance(value, list | tuple | Set) or hasattr(type(value), "listIterator"):
-        return [as_json(item, depth + 1) for item in (sorted(value, key=str) if isinstance(value, Set) else value)]
-    return value.strftime("%Y-%m-%d %H:%M:%S") if isinstance(value, datetime) else spelled(value)
-
-
-class Logger:
-    def __init__(self, log: Callable[[Level, str], None]) -> None:
-        self._log = log
-        self._level = "INFO"
-
-    def _write(self, level: Level, message: Any, rest: tuple[Any, ...]) -> None:
-        text = (
-            "null"
-            if message is None
-            else spelled(message)
-            if hasattr(message, "toString")
-            else values.as_text(as_json(message))
-        )
-        if rest and "%" in text and not isinstance(rest[0], BaseException):
-            given = tuple(each if type(each) in (int, float) else spelled(each) for each in rest)
-            form = re.sub(r"%[%nb]", lambda code: {"%n": "\n", "%b": "%s"}.get(code[0], code[0]), text)
-            text = form % given[: form.replace("%%", "").count("%")]
-        elif rest and level in ("warning", "error"):  # the form that takes what was thrown
-            text += f"\n{spelled(rest[0])}"
-        self._log(level, text)
-
-    def info(self, message: Any, *rest: Any) -> None:
-        self._write("info", message, rest)
-
-    def debug(self, message: Any, *rest: Any) -> None:
-        if self.isDebugEnabled():
-            self._write("debug", message, rest)
-
-    def trace(self, message: Any, *rest: Any) -> None:
-        if self.isTraceEnabled():
-            self._write("debug", message, rest)
-
-    def warn(self, message: Any, *rest: Any) -> None:
-        self._write("warning", message, rest)
-
-    def error(self, message: Any, *rest: Any) -> None:
-        self._write("error", message, rest)
-
-    def isDebugEnabled(self) -> bool:
-        return self._level in ("DEBUG", "TRACE")
-
-    def isTraceEnabled(self) -> bool:
-        return self._level == "TRACE"
-
-
-class Writer(LineLog):
-    def print(self, text: Any) -> None:
-        self.write(spelled(text))
-
-    def println(self, text: Any = "") -> None:
-        self.write(spelled(text) + "\n")
-
-
-class Outcome:
-    def __init__(self) -> None:
-        self._variables = JavaMap()
-        self._code: int | None = None
-        self._message: str | None = None
-        self._failed = False
-
-    def getReturnCode(self) -> int | None:
-        return self._code
-
-    def setReturnCode(self, code: int | None) -> None:
-        if code is not None and type(code) is not int:
-            raise TypeError(f"a return code is a whole number, not {code!r}")
-        self._code = code
-
-    def putVariable(self, name: str, value: Any = None) -> None:
-        self._variables[name] = value
-
-    def putVariables(self, variables: Any) -> None:
-        self._variables.update(as_json(variables))
-
-    def getVariables(self) -> JavaMap:
-        return self._variables
-
-    def getMessage(self) -> str | None:
-        return self._message
-
-    def setMessage(self, message: Any) -> None:
-        self._message = None if message is None else spelled(message)
-
-    def setFailed(self, message: Any = None) -> None:
-        self._failed = True
-        self.setMessage(self._message if message is None else message)
-
-    def isFailed(self) -> bool:
-        return self._failed
 
 
 class JobEnvironment:
