@@ -9,8 +9,9 @@ from tree_sitter import Node
 from stepwell.errors import Problem, did_you_mean
 from stepwell_plugins.jobscheduler import commands
 from stepwell_plugins.jobscheduler.spec import JOB_HOOKS, MONITOR_HOOKS, NEEDS_DATE_JS, Joined, Part
+from stepwell_plugins.jobscheduler.spooler.job import OrderQueue, SchedulerJob
 from stepwell_plugins.jobscheduler.spooler.log import Log
-from stepwell_plugins.jobscheduler.spooler.objects import OrderQueue, SchedulerJob, Spooler, Task
+from stepwell_plugins.jobscheduler.spooler.objects import Spooler, Task
 from stepwell_plugins.jobscheduler.spooler.order import JobChain, JobChainNode, Order
 from stepwell_plugins.jobscheduler.spooler.variables import VariableSet
 from stepwell_plugins.jobscheduler.spooler.views import has_member, is_lacking

@@ -2,19 +2,16 @@
 
 import posixpath
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from stepwell.api import backstage
 from stepwell.api.job import Job
 from stepwell.errors import did_you_mean
 from stepwell_plugins.jobscheduler import times
 from stepwell_plugins.jobscheduler.spec import ORDER_NOTE, Chain, Command, Node, Standing
+from stepwell_plugins.jobscheduler.spooler.job import SchedulerJob, job_at
 from stepwell_plugins.jobscheduler.spooler.log import Log
 from stepwell_plugins.jobscheduler.spooler.session import Session
 from stepwell_plugins.jobscheduler.spooler.variables import Scripted, VariableSet, checked, text
-
-if TYPE_CHECKING:
-    from stepwell_plugins.jobscheduler.spooler.objects import SchedulerJob
 
 NEXT = "next"  # in a native flow, the state that skips the element
 
@@ -295,7 +292,5 @@ class JobChainNode(Scripted):
         return self._chain.node(self.error_state) if self.error_state else None
 
     @property
-    def job(self) -> "SchedulerJob | None":
-        from stepwell_plugins.jobscheduler.spooler.objects import Spooler
-
-        return Spooler(self._chain._session).job(f"/{self._node.job}") if self._node.job else None
+    def job(self) -> SchedulerJob | None:
+        return job_at(self._chain._session, f"/{self._node.job}") if self._node.job else None

@@ -4,7 +4,6 @@ import posixpath
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
-from zoneinfo import ZoneInfo
 
 import msgspec
 
@@ -70,7 +69,7 @@ class Session:
 
     @property
     def now(self) -> datetime:
-        return datetime.fromtimestamp(self.environment.now(), ZoneInfo(self.environment.setup.timezone))
+        return self.step.now
 
     def fail(self, error: str) -> None:
         """A task error. The first one stands."""
