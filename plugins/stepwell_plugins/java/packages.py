@@ -69,16 +69,16 @@ class JavaClasses:
 
 
 class JavaPackage:
-    """A dotted path such as `java.io`. As is Java's custom, a name with a capital is a class."""
+    """A dotted path such as `java.io`, or the root. As is Java's custom, a name with a capital is a class."""
 
-    def __init__(self, classes: JavaClasses, name: str) -> None:
+    def __init__(self, classes: JavaClasses, name: str = "") -> None:
         self._classes = classes
         self._name = name
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name in ("toString", "toJSON", "valueOf"):
             raise AttributeError(name)
-        path = f"{self._name}.{name}"
+        path = f"{self._name}.{name}" if self._name else name
         return self._classes.type(path) if name[0].isupper() else JavaPackage(self._classes, path)
 
     def __str__(self) -> str:

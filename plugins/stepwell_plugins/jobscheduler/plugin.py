@@ -76,7 +76,7 @@ class PortedJava(Dialect):
     library = Path(__file__).parent / "java"
 
     def adapt(self, script: Script, request: ScriptRequest) -> Script | None:
-        from stepwell_plugins.jobscheduler.classes import hooks_of
+        from stepwell_plugins.jobscheduler.java_hooks import hooks_of
 
         if not (hooks := hooks_of(script.options["class"], map(Path, script.options["classpath"]))):
             return None

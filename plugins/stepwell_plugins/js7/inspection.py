@@ -8,16 +8,17 @@ from stepwell.errors import Place, Problem
 from stepwell.flow.model import ScriptRequest
 from stepwell.protocol import Script, Source
 from stepwell_plugins.java import classpath
+from stepwell_plugins.java.classfile import outline_of
 
 _OURS = Path(__file__).parent / "java"
-_IN_CLASS_FILE = re.compile(rb"\x01\x00(.)((?:com/sos|js7)/[\w/$]+)", re.DOTALL)  # a text constant, with its length
+_VENDORS_CLASS = re.compile(r"(?:com/sos|js7)/[\w/$]+", re.ASCII)
 _IN_SCRIPT = re.compile(r"^(?![ \t]*(?://|#)).*?\b(com\.sos(?:\.[a-z0-9_]+)+\.[A-Z]\w*)", re.MULTILINE)
 
 
 def of_class(script: Script, request: ScriptRequest) -> Iterator[Problem]:
     entries = [Path(each) for each in script.options.get("classpath", ())]
     code = classpath.read_class(script.options.get("class", ""), entries) or b""
-    named = {name[: length[0]].decode().replace("/", ".") for length, name in _IN_CLASS_FILE.findall(code)}
+    named = {text.replace("/", ".") for text in outline_of(code).texts if _VENDORS_CLASS.fullmatch(text)}
     for name in sorted(named):
         if _is_missing(name, entries):
             yield _problem(request.place, name)

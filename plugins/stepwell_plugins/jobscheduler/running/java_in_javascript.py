@@ -42,16 +42,6 @@ class _Classes(JavaClasses):
         )
 
 
-class _Root:
-    def __init__(self, classes: JavaClasses) -> None:
-        self._classes = classes
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return self._classes.type(name) if name[0].isupper() else JavaPackage(self._classes, name)
-
-
 class _Importer:
     def __init__(self, *imported: Any) -> None:
         self._packages = [each for each in imported if isinstance(each, JavaPackage)]
@@ -71,5 +61,5 @@ class JavaAccess:
         self._names = script.options["capitalised_names"]
 
     def install(self, context: Context) -> None:
-        context.expose({"Packages": _Root(self.classes), "JavaImporter": _Importer})
+        context.expose({"Packages": JavaPackage(self.classes), "JavaImporter": _Importer})
         context.install(own_code(__package__, "java.js"), self.classes.type, self._names)
