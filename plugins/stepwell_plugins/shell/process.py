@@ -8,9 +8,10 @@ import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 
+from stepwell.api import backstage
 from stepwell.errors import ScriptError
 from stepwell.protocol import Source
-from stepwell.worker import Environment, StepTimeout
+from stepwell.worker import Environment, StepTimeout, processes
 from stepwell.worker.alarm import uninterrupted
 
 _LONGEST_VARIABLE = 100_000  # the kernel takes 128 KiB
@@ -42,26 +43,22 @@ class ShellScript:
                 self._environment.log("warning", f"{name} is not set: an environment variable cannot hold it")
             else:
                 environment[name] = value
-        log = self._environment.logger._entries
+        log = backstage.entries_of(self._environment.logger)
         logged = len(log)
         try:
-            process = subprocess.Popen(self._command, env=environment, cwd=cwd, process_group=0)
+            process = processes.start(self._command, self._environment.workspace.refusals, env=environment, cwd=cwd)
         except OSError as error:
-            advice = self._environment.workspace.refusals.program(self._command[0])
-            cause = advice if isinstance(error, PermissionError) and advice else error.strerror
-            raise ScriptError(f"{self._name}:1: cannot start {self._command[0]}: {cause}") from None
+            raise ScriptError(f"{self._name}:1: {error}") from None
         try:
             return process.wait()
         except StepTimeout:
-            with uninterrupted(), suppress(ProcessLookupError, subprocess.TimeoutExpired):
-                os.killpg(process.pid, signal.SIGTERM)
+            with uninterrupted(), suppress(subprocess.TimeoutExpired):
+                processes.signal_group(process, signal.SIGTERM)
                 process.wait(_GRACE_SECONDS)
             raise
         finally:
             with uninterrupted():
-                with suppress(ProcessLookupError):  # nothing that it started may run on into the next job
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
+                processes.end(process)
                 self._environment.finish_output()
             self.stdout, self.stderr = (
                 "".join(f"{entry.message}\n" for entry in log[logged:] if entry.level == level)

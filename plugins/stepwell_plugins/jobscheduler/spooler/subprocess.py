@@ -3,8 +3,8 @@ import shlex
 import signal
 import subprocess
 import time
-from contextlib import suppress
 
+from stepwell.worker import processes
 from stepwell_plugins.jobscheduler.spooler.log import kept
 from stepwell_plugins.jobscheduler.spooler.session import Session
 from stepwell_plugins.jobscheduler.spooler.variables import Scripted, VariableSet, text
@@ -16,7 +16,7 @@ class Subprocess(Scripted):
     def __init__(self, session: Session) -> None:
         self._session = session
         self._environment = VariableSet(os.environ)
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: processes.Child | None = None
         self._started = 0.0
 
     ignore_error, ignore_signal = kept("ignore_error", False), kept("ignore_signal", False)
@@ -36,17 +36,12 @@ class Subprocess(Scripted):
         ]
         if self._process or not words:
             raise ValueError("a subprocess is started once, with a command")
-        try:
-            self._process = subprocess.Popen(words, env=self._environment._as_dict(), process_group=0)
-        except OSError as error:
-            raise OSError(
-                workspace.refusals.program(words[0]) or f"cannot start {words[0]}: {error.strerror}"
-            ) from None
+        self._process = processes.start(words, workspace.refusals, env=self._environment._as_dict())
         self._started = time.monotonic()
         self._session.subprocesses.append(self)
 
     @property
-    def _running(self) -> "subprocess.Popen[bytes]":
+    def _running(self) -> processes.Child:
         if not self._process:
             raise ValueError("the subprocess has not been started")
         return self._process
@@ -80,8 +75,7 @@ class Subprocess(Scripted):
         return True
 
     def kill(self, number: int = signal.SIGKILL) -> None:
-        with suppress(ProcessLookupError):
-            os.killpg(self.pid, int(number) or signal.SIGKILL)
+        processes.signal_group(self._running, int(number) or signal.SIGKILL)
 
     def close(self) -> None:
         pass

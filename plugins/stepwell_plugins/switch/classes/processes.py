@@ -4,12 +4,12 @@
 
 import os
 import re
-import signal
 import subprocess
 import tempfile
 from contextlib import suppress
 from typing import IO
 
+from stepwell.worker import processes
 from stepwell_plugins.switch.classes.disk import Disk
 from stepwell_plugins.switch.classes.text import Codec, as_bytes, number, text
 
@@ -46,7 +46,7 @@ class _Capture:
 class Process:
     def __init__(self, disk: Disk, command: object = None) -> None:
         self._disk = disk
-        self._child: subprocess.Popen[bytes] | None = None
+        self._child: processes.Child | None = None
         self.arguments: object = _words(command)
         self.workingDirectory = disk.current
 
@@ -73,18 +73,15 @@ class Process:
             raise PermissionError(advice)
         self._out, self._err = (_Capture(disk.until_end.enter_context(tempfile.TemporaryFile())) for _ in range(2))  # noqa: SIM115
         disk.flush()
-        try:
-            self._child = subprocess.Popen(
-                words,
-                stdin=subprocess.PIPE,
-                stdout=self._out.file,
-                stderr=self._err.file,
-                cwd=disk.to_read(self.workingDirectory),
-                env=dict(text(pair).partition("=")[::2] for pair in environment) if environment else None,
-                process_group=0,
-            )
-        except OSError as error:
-            raise OSError(f"cannot start {words[0]}: {error.strerror}") from None
+        self._child = processes.start(
+            words,
+            disk.refusals,
+            stdin=subprocess.PIPE,
+            stdout=self._out.file,
+            stderr=self._err.file,
+            cwd=disk.to_read(self.workingDirectory),
+            env=dict(text(pair).partition("=")[::2] for pair in environment) if environment else None,
+        )
         disk.until_end.callback(_end, self._child)
 
     def launch(self, content: object = None, environment: list[object] | None = None) -> None:
@@ -131,7 +128,7 @@ class Process:
     def kill(self) -> None:
         _end(self._started())
 
-    def _started(self) -> "subprocess.Popen[bytes]":
+    def _started(self) -> processes.Child:
         if self._child is None:
             raise ValueError("the process has not been started")
         return self._child
@@ -142,11 +139,8 @@ class Process:
         return stdin
 
 
-def _end(child: "subprocess.Popen[bytes]") -> None:
-    """Nothing that it started may run on into the next job."""
-    with suppress(ProcessLookupError):
-        os.killpg(child.pid, signal.SIGKILL)
-    child.wait()
+def _end(child: processes.Child) -> None:
+    processes.end(child)
     with suppress(BrokenPipeError):
         if child.stdin:
             child.stdin.close()
