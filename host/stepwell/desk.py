@@ -16,8 +16,8 @@ from stepwell.clock import Clock
 from stepwell.errors import StepwellError, did_you_mean
 from stepwell.files import trees
 from stepwell.flow.model import Flow
-from stepwell.operations import Action, NewJob, NotFound, Operations, Upload, describe, flow_named, moment
-from stepwell.overview import Census, Overview, overview
+from stepwell.operations import Action, NewJob, NotFound, Operations, Upload, flow_named
+from stepwell.overview import Census, Overview, describe, moment, overview
 from stepwell.protocol import JobRecord
 from stepwell.store import search
 from stepwell.store.database import Database

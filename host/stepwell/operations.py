@@ -1,16 +1,14 @@
 """What an operator can do to the jobs in a state folder, whether a host is running on it or not."""
 
-import base64
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from datetime import datetime
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from stepwell import names, values
+from stepwell import names
 from stepwell.clock import Clock
 from stepwell.errors import StepwellError, did_you_mean
 from stepwell.files import durable, trees
@@ -254,28 +252,3 @@ def _stage(file: Path | Upload, target: str) -> bytes:
         what = "the upload" if isinstance(file, Upload) else file
         raise StepwellError(f"{what}: {getattr(error, 'strerror', None) or error}") from None
     return name
-
-
-def moment(timestamp: float) -> datetime:
-    """In the machine's zone."""
-    return datetime.fromtimestamp(timestamp).astimezone()
-
-
-def describe(job: JobRecord) -> dict[str, Any]:
-    """A job as `--json` shows it."""
-    name = names.readable(job.name)
-    return {
-        "id": job.id,
-        "name": name,
-        **({} if name.encode() == job.name else {"name_base64": base64.b64encode(job.name).decode()}),
-        "flow": job.flow,
-        "element": job.element,
-        "status": job.status,
-        "variables": values.decode_object(job.variables),
-        "error": job.error,
-        "priority": job.priority,
-        "attempt": job.attempt,
-        "parent": job.parent,
-        "updated": moment(job.updated),
-        "due": job.due and moment(job.due),
-    }

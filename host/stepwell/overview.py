@@ -1,5 +1,6 @@
 """Where the jobs are and what is wrong: what `status`, the console and the metrics show."""
 
+import base64
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -8,9 +9,9 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
-from stepwell import values
+from stepwell import names, values
 from stepwell.flow.model import Element, Flow, ScriptWork
-from stepwell.protocol import Status
+from stepwell.protocol import JobRecord, Status
 from stepwell.store.database import Database
 from stepwell.store.topics import HALT, PAUSED, PROBLEM, TIMED_HALT, WORKERS
 
@@ -119,3 +120,28 @@ def overview(
 def _total(counts: Iterable[Mapping[Status, int]]) -> dict[Status, int]:
     parts = list(counts)
     return {status: sum(each.get(status, 0) for each in parts) for status in STATUSES}
+
+
+def moment(timestamp: float) -> datetime:
+    """In the machine's zone."""
+    return datetime.fromtimestamp(timestamp).astimezone()
+
+
+def describe(job: JobRecord) -> dict[str, Any]:
+    """A job as `--json` shows it."""
+    name = names.readable(job.name)
+    return {
+        "id": job.id,
+        "name": name,
+        **({} if name.encode() == job.name else {"name_base64": base64.b64encode(job.name).decode()}),
+        "flow": job.flow,
+        "element": job.element,
+        "status": job.status,
+        "variables": values.decode_object(job.variables),
+        "error": job.error,
+        "priority": job.priority,
+        "attempt": job.attempt,
+        "parent": job.parent,
+        "updated": moment(job.updated),
+        "due": job.due and moment(job.due),
+    }

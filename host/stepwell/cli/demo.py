@@ -18,7 +18,7 @@ from stepwell.clock import Clock
 from stepwell.engine.engine import Engine, Service
 from stepwell.errors import ConfigurationError
 from stepwell.flow.model import Flow, Overrides, ScriptRequest, ScriptWork
-from stepwell.operations import describe
+from stepwell.overview import describe
 from stepwell.store.database import Database
 from stepwell.store.folder import StateFolder
 from stepwell_sandbox.policy import Grants

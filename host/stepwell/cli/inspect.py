@@ -15,7 +15,8 @@ import click
 from stepwell import names, values
 from stepwell.cli import filters, options, output
 from stepwell.desk import particulars
-from stepwell.operations import Operations, describe
+from stepwell.operations import Operations
+from stepwell.overview import describe
 from stepwell.store import search
 from stepwell.store.database import Database
 from stepwell.store.folder import StateFolder

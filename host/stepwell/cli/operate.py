@@ -9,8 +9,8 @@ import click
 from stepwell import operations
 from stepwell.cli import filters, options, output
 from stepwell.cli.submit import choose_flow
-from stepwell.operations import Action, Operations, describe
-from stepwell.overview import overview
+from stepwell.operations import Action, Operations
+from stepwell.overview import describe, overview
 from stepwell.store.database import Database
 from stepwell.store.folder import StateFolder
 from stepwell.store.search import Selection

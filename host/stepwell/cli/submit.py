@@ -13,7 +13,8 @@ from stepwell.cli import options, output
 from stepwell.errors import ConfigurationError, Place, Problem, StepwellError, did_you_mean
 from stepwell.flow import units
 from stepwell.flow.model import Flow, Project
-from stepwell.operations import NewJob, Operations, describe, flow_named
+from stepwell.operations import NewJob, Operations, flow_named
+from stepwell.overview import describe
 from stepwell.protocol import MAX_PRIORITY, MAX_VARIABLES_BYTES
 from stepwell.store.database import Database
 from stepwell.store.folder import StateFolder

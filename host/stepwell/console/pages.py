@@ -27,8 +27,8 @@ from stepwell.desk import Desk
 from stepwell.engine.engine import Engine
 from stepwell.errors import StepwellError
 from stepwell.flow.model import Flow, ScriptWork
-from stepwell.operations import NotFound, describe, flow_named, moment
-from stepwell.overview import STATUSES, FlowState, Overview
+from stepwell.operations import NotFound, flow_named
+from stepwell.overview import STATUSES, FlowState, Overview, describe, moment
 from stepwell.store.search import delayed
 
 _HERE = Path(__file__).parent
