@@ -6,13 +6,13 @@ import os
 import shutil
 import signal
 import stat
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 from stepwell import names
 from stepwell.files.mounts import mount_of
 from stepwell.files.pins import pinned, pinned_entry
-from stepwell.files.trees import walk
+from stepwell.files.trees import remove, walk
 from stepwell_sandbox import libc
 
 _AT_FDCWD = -100
@@ -55,6 +55,17 @@ def put_back(moved: str, path: str) -> str:
         name = os.fsdecode(names.decorate(os.fsencode(name), after=f"-{os.urandom(3).hex()}"))
         rename_new(moved, os.path.join(folder, name))
     return name
+
+
+@contextmanager
+def beside(target: str) -> Iterator[str]:
+    """Yield a path to fill and then rename to `target`. Hot folders ignore it, and what is left there is removed."""
+    partial = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.part")
+    try:
+        yield partial
+    finally:
+        if os.path.lexists(partial):
+            remove(partial)
 
 
 def plain_entries(path: str) -> list[tuple[str, os.stat_result]]:

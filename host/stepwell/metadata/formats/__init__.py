@@ -5,11 +5,12 @@ import os
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from copy import deepcopy
 from importlib import import_module
 from typing import BinaryIO, NamedTuple, Protocol, TypeAlias, cast
 
+from stepwell.files import durable
 from stepwell.metadata.limits import MAX_XML_BYTES, check_size
 from stepwell.metadata.xmp.model import Packet, Property, standard
 from stepwell.metadata.xmp.paths import NOT_XML
@@ -101,16 +102,12 @@ def write_metadata(path: str, packet: Packet) -> None:
         for key, value in packet.root.fields.items()
         if key not in packet.borrowed or value != packet.native[key]
     }
-    staged = os.path.join(os.path.dirname(path), f".{os.urandom(8).hex()}")
-    try:
+    with durable.beside(path) as staged:
         with opened(path) as (source, _, module), open(staged, "x+b") as target:
             if module is None:
                 raise ValueError("the file was replaced with one that cannot hold metadata")
             module.write(source, target, packet, fields)
         os.replace(staged, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(staged)
 
 
 def properties(texts: Texts) -> dict[str, Property]:

@@ -199,14 +199,10 @@ def remove_unless_changed(path: str, fingerprint: str) -> bool:
 
 
 def _copy(source: str, target: str, rename: Rename) -> None:
-    staged = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.part")
-    try:
+    with durable.beside(target) as staged:
         durable.copy_file(os.path.realpath(source), staged)
         durable.sync([staged])
         rename(staged, target)
-    finally:
-        with suppress(FileNotFoundError):
-            os.remove(staged)
     durable.sync([os.path.dirname(target)])
 
 

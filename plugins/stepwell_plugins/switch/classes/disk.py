@@ -165,18 +165,13 @@ class Disk:
     def replacing(self, path: object) -> Iterator[str]:
         """Yield a path to fill, which takes the place of `path` only when it is whole."""
         target = self.to_change(path, "w")
-        partial = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.part")
         if not os.path.isdir(os.path.dirname(target)):
             raise FileNotFoundError(f"there is no folder {os.path.dirname(target)}")
-        try:
-            with self.explaining():
-                yield partial
-                self.secure(partial)
-                os.replace(partial, target)
-            self.secure(target)
-        finally:
-            if os.path.lexists(partial):
-                trees.remove(partial)
+        with durable.beside(target) as partial, self.explaining():
+            yield partial
+            self.secure(partial)
+            os.replace(partial, target)
+        self.secure(target)
 
     def copy(self, source: object, target: object) -> None:
         """A folder merges into one that is there."""
