@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from stepwell.errors import Problem
 from stepwell.extensions import Dialect, Loader, Runtime
 from stepwell.hookspecs import hookimpl
+from stepwell_plugins.js7 import FILE_VARIABLES_JOB
 from stepwell_plugins.porting.vendor import VendorLoader
 
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from stepwell.plugins import Plugins
     from stepwell.protocol import Script
 
-FILE_VARIABLES_JOB = "com.sos.jitl.jobs.fileordervariablesjob.FileOrderVariablesJob"
 
 _SCRIPT_JOB = re.compile(r"^[ \t]*class\s+JS7Job\b|;\s*class\s+JS7Job\b", re.MULTILINE)
 _USES_JAVA = re.compile(r"\bJava\.type\b|\b(javax?|com|org)\.[a-z]\w*[.(]|\b(import|from) +(javax?|com|org)\b")
