@@ -5,18 +5,18 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import TypeVar
 
+from stepwell_plugins.java import dates
 from stepwell_plugins.jobscheduler.spooler.session import Session
 from stepwell_plugins.jobscheduler.spooler.variables import VariableSet
 
 Value = TypeVar("Value")
 
 _REFERENCE = re.compile(r"\$\{([^}]+)\}|%([^%\s]+)%")
+_DATE = re.compile(r"\[date:\s*([^\]]*)\]")
 _SYNONYMS = {"file_spec": ("file_specification",), "create_dir": ("create_file", "create_files")}
 _DEEPEST_REFERENCE = 20
 _LONGEST_VALUE = 1 << 20
 _YES, _NO = ("true", "yes", "y", "on", "1", "j", "ja", "all"), ("false", "no", "n", "off", "0", "nein", "none")
-_DATE_FIELDS = {"y": "year", "M": "month", "d": "day", "H": "hour", "m": "minute", "s": "second"}
-_DATE_WORDS = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEE": "%a", "EEEE": "%A", "DDD": "%j", "hh": "%I", "ww": "%V"}
 
 
 def expand(value: str, variables: VariableSet) -> str:
@@ -44,21 +44,7 @@ def visible_parameters(session: Session) -> VariableSet:
 
 def with_dates(text: str, now: datetime) -> str:
     """`[date:yyyyMMdd]`, with the pattern as Java has it."""
-
-    def field(found: re.Match[str]) -> str:
-        if (letters := found[0]).startswith("'"):
-            return letters[1:-1] or "'"
-        if letters in _DATE_WORDS:
-            return now.strftime(_DATE_WORDS[letters])
-        if letters == "SSS":
-            return f"{now.microsecond // 1000:03}"
-        if letters[0] not in _DATE_FIELDS:
-            raise ValueError(f"'{letters}' in a date pattern is not supported")
-        return str(getattr(now, _DATE_FIELDS[letters[0]])).zfill(len(letters))
-
-    return re.sub(
-        r"\[date:\s*([^\]]*)\]", lambda at: re.sub(r"'[^']*'|([a-zA-Z])\1*", field, at[1] or "yyyyMMddHHmmss"), text
-    )
+    return _DATE.sub(lambda at: dates.formatted(now, at[1] or "yyyyMMddHHmmss", dates.SIMPLE_DATE_FORMAT), text)
 
 
 class Parameters:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from decimal import Context, Decimal, DecimalException, localcontext
+from functools import lru_cache
 from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo
 
@@ -13,8 +14,9 @@ from msgspec import Struct
 from stepwell import values
 from stepwell.errors import ScriptError
 from stepwell.protocol import MAX_VARIABLES_BYTES
+from stepwell.reading.patterns import Bounded
 from stepwell.values import Json
-from stepwell_plugins.js7.expressions import java_formats
+from stepwell_plugins.java import dates, regexes
 
 Tree: TypeAlias = list[Any]
 
@@ -76,6 +78,12 @@ class Expression(Struct, array_like=True, frozen=True):
             raise ScriptError(f"{self.place}: {error}") from None
 
 
+@lru_cache(maxsize=256)
+def regex(java: str) -> Bounded:
+    """Raise ValueError."""
+    return Bounded(regexes.compiled(java, re.ASCII))
+
+
 class _IsMissing(Exception):
     """An operation on `missing` gives `missing`."""
 
@@ -131,7 +139,7 @@ def _scoped(tree: Tree, scope: Scope, of: Callable[[Tree | None], Any]) -> Any:
         case ["jobResourceVariable", resource, name]:
             return _from_json(_field(scope.resource(_as(str, of(resource))), of(name)))
         case ["now", form, zone]:
-            return java_formats.format_time(_as(str, of(form)), _in_zone(scope.now(), of(zone)))
+            return dates.formatted(_in_zone(scope.now(), of(zone)), _as(str, of(form)))
         case ["toFile", content, name]:
             return scope.to_file(_text(of(content)), _text(of(name)))
     raise AssertionError(tree)
@@ -230,17 +238,17 @@ def _replace_all(text: Any, pattern: Any, new: Any) -> str:
 
     def replaced(found: re.Match[str]) -> str:
         nonlocal room
-        if (room := room - len(piece := java_formats.replacement(_as(str, new), found))) < 0:
-            raise ValueError(java_formats.TOO_LONG)
+        if (room := room - len(piece := regexes.replacement(_as(str, new), found))) < 0:
+            raise ValueError(regexes.TOO_LONG)
         return piece
 
-    return java_formats.pattern(_as(str, pattern)).sub(replaced, _as(str, text))
+    return regex(_as(str, pattern)).sub(replaced, _as(str, text))
 
 
 def _match(text: Any, pattern: Any, new: Any) -> str:
-    if not (found := java_formats.pattern(_as(str, pattern)).fullmatch(_as(str, text))):
+    if not (found := regex(_as(str, pattern)).fullmatch(_as(str, text))):
         raise ValueError(f"{_described(text)} does not match {pattern!r}")
-    return java_formats.replacement(_as(str, new), found)
+    return regexes.replacement(_as(str, new), found)
 
 
 def _in_zone(time: datetime, zone: Any) -> datetime:
@@ -276,7 +284,7 @@ _STRICT: dict[str, Callable[..., Any]] = {
     "greater": _compared(operator.gt),
     "at_least": _compared(operator.ge),
     "within": lambda value, items: any(_same(value, item) for item in _as(list, items)),
-    "matches": lambda text, pattern: bool(java_formats.pattern(_text(pattern)).fullmatch(_text(text))),
+    "matches": lambda text, pattern: bool(regex(_text(pattern)).fullmatch(_text(text))),
     "toNumber": _to_number,
     "toBoolean": _to_boolean,
     "stripMargin": lambda text: re.sub(r"(?m)^[ \t]*\|", "", _as(str, text)),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
@@ -10,8 +11,8 @@ from lark import Lark, Token, Transformer, UnexpectedInput
 
 from stepwell.errors import did_you_mean
 from stepwell.reading import look_alike
-from stepwell_plugins.js7.expressions import java_formats
-from stepwell_plugins.js7.expressions.evaluation import Tree
+from stepwell_plugins.java import dates
+from stepwell_plugins.js7.expressions.evaluation import Tree, regex
 
 MAX_DEPTH = 100
 
@@ -73,9 +74,9 @@ def _check(node: Tree) -> None:
         case ["symbol", name] if name not in _SYMBOLS:
             raise Unparsable(f"{name} is not known; a variable is written ${name}, and text '{name}'")
         case ["matches" | "replaceAll" | "match", _, ["constant", str(pattern)], *_]:
-            java_formats.pattern(pattern)
+            regex(pattern)
         case ["now" | "scheduledOrEmpty", ["constant", str(form)], _]:
-            java_formats.check_time_format(form)
+            dates.formatted(datetime.now(UTC), form)
 
 
 @cache

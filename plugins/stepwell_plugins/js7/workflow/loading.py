@@ -13,8 +13,7 @@ from stepwell.flow.zones import machine_time_zone
 from stepwell.names import mapped_path
 from stepwell_plugins.folders.intake import Intake
 from stepwell_plugins.js7.definition import Control, Parameter, Site
-from stepwell_plugins.js7.expressions import java_formats
-from stepwell_plugins.js7.expressions.evaluation import Scope
+from stepwell_plugins.js7.expressions.evaluation import Scope, regex
 from stepwell_plugins.js7.workflow import document, jobs
 from stepwell_plugins.js7.workflow.document import Node
 from stepwell_plugins.js7.workflow.files import name_and_kind, workflow_files
@@ -135,7 +134,7 @@ class _ProjectReader:
             if key == "directoryExpr" and directory:
                 scope = Scope({**os.environ, **self._sidecar.environment()})
                 directory = expression(source, key).text(scope) or ""
-            compiled = java_formats.pattern(pattern or ".*")
+            compiled = regex(pattern or ".*")
         except ScriptError as error:
             source.complain(key, str(error).removeprefix(f"{source.place(key)}: "))
             return None
