@@ -234,6 +234,11 @@ class Flow:
     def behaviours(self) -> dict[str, Behaviour]:
         return {name: each.work for name, each in self.elements.items() if isinstance(each.work, Behaviour)}
 
+    def check(self) -> list[Problem]:
+        """For its loader: what its behaviours find wrong with their place in it."""
+        causes = ((name, cause) for name, behaviour in self.behaviours.items() for cause in behaviour.check(self))
+        return [Problem(self.elements[name].place, cause) for name, cause in causes]
+
     @property
     def references(self) -> tuple[str, ...]:
         return tuple(folder for behaviour in self.behaviours.values() for folder in behaviour.references)

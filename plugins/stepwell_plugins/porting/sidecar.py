@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,9 +11,11 @@ from typing import Any
 from stepwell.errors import ConfigurationError, Place, Problem, did_you_mean
 from stepwell.flow.document import Document
 from stepwell.flow.grants import resolve
-from stepwell.flow.model import ScriptRequest, ScriptWork
+from stepwell.flow.model import Overrides, ScriptRequest, ScriptWork
 from stepwell.flow.settings import SandboxSettings, Text, TimeZone
+from stepwell.names import mapped_path
 from stepwell.reading import MAX_PROBLEMS
+from stepwell_sandbox.policy import Grants
 
 NAME = "stepwell.yaml"
 
@@ -64,13 +66,20 @@ class Sidecar:
     def _layers(self, job: str) -> list[JobSettings]:
         return [self.settings, *self._by_job.get(_job_key(job), ())]
 
-    def states_grants(self, job: str) -> bool:
-        """`allow: {}` counts."""
-        return any("allow" in each.model_fields_set for each in self._layers(job))
+    def unstated_grants(self, job: str, place: Place, overrides: Overrides) -> Iterator[Problem]:
+        """For a job in shell or Java, which can swallow a refusal: what keeps it from running. `allow: {}` counts."""
+        is_stated = overrides.grants != Grants() or any("allow" in each.model_fields_set for each in self._layers(job))
+        if overrides.confined and not is_stated:
+            yield Problem(
+                place,
+                f"job '{job}' could miss a refusal of the sandbox and succeed, so state its grants under `allow:` "
+                f"in {self.files[0]} (`allow: {{}}` for none); `stepwell check` drafts them",
+            )
 
-    def path_map(self, job: str = "") -> dict[str, str]:
-        pairs = (pair for each in self._layers(job) for pair in each.map_path.items())
-        return {start: resolve(self.folder, target) for start, target in pairs}
+    def mapped(self, path: str, overrides: Overrides) -> str:
+        """Through the folder's path map, and that of the command line."""
+        own = {start: resolve(self.folder, target) for start, target in self.settings.map_path.items()}
+        return mapped_path(path, own | dict(overrides.path_map))
 
     def environment(self, job: str = "") -> dict[str, str]:
         return {name: value for each in self._layers(job) for name, value in each.env.items()}

@@ -84,7 +84,7 @@ def test_shell_jobs_run_only_once_their_grants_are_stated(live):
     live.single("true", "shell")
     live.write("stepwell.yaml", "")
     live.submit()
-    assert "`allow: {}` will do" in live.project.refusal("run", "live", "--until-idle")
+    assert "`allow: {}` for none" in live.project.refusal("run", "live", "--until-idle")
 
 
 def test_check_reports_on_a_whole_folder(live):

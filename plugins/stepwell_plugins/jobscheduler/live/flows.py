@@ -103,11 +103,7 @@ class Flows:
             blockers=tuple(dict.fromkeys(blockers)),
             version=self._settings_of(jobs),
         )
-        if problems := [
-            Problem(flow.elements[at].place, cause)
-            for at, each in flow.behaviours.items()
-            for cause in each.check(flow)
-        ]:
+        if problems := flow.check():
             raise ConfigurationError(*problems)
         return replace(flow, facts=facts_about([*([live.chain] if live else []), *_places(name, nodes)]))
 

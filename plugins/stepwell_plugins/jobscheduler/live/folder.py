@@ -15,7 +15,6 @@ from stepwell.errors import ConfigurationError, Place, Problem, ScriptError, did
 from stepwell.flow.grants import resolve
 from stepwell.flow.model import Overrides, Want
 from stepwell.flow.zones import machine_time_zone
-from stepwell.names import mapped_path
 from stepwell.reading import MAX_FILE_BYTES, read_bytes, too_large
 from stepwell.scripts import decode
 from stepwell_plugins.jobscheduler import schema
@@ -190,7 +189,7 @@ class Folder:
         return substitute(tag.get(attribute) or "", value_of)
 
     def mapped(self, path: str) -> str:
-        return mapped_path(path, {**self.sidecar.path_map(), **self.overrides.path_map})
+        return self.sidecar.mapped(path, self.overrides)
 
     def located(self, path: str) -> str:
         """Through the path map. A relative path starts at `workdir`, or else at the live folder."""

@@ -24,10 +24,6 @@ from stepwell_sandbox.policy import Grants
 
 _UNLIMITED = 1 << 20
 _MOST_WORKERS = 256
-_NO_GRANTS = (
-    "shell and Java can swallow a refusal by the sandbox and seem to succeed, so say what this job may touch: "
-    "`stepwell check` drafts the `allow:` for stepwell.yaml, and `allow: {}` will do if it needs nothing"
-)
 
 
 @dataclass(frozen=True)
@@ -114,10 +110,9 @@ class Jobs:
             **fields,
         )
 
-    def blockers(self, job: Job) -> Iterator[Problem]:
-        is_stated = self._folder.sidecar.states_grants(job.path) or self._folder.overrides.grants != Grants()
-        if not is_stated and any(map(_may_swallow_refusals, job.parts)):
-            yield Problem(job.tag.place, _NO_GRANTS)
+    def blockers(self, job: Job) -> list[Problem]:
+        unstated = list(self._folder.sidecar.unstated_grants(job.path, job.tag.place, self._folder.overrides))
+        return unstated if unstated and any(map(_may_swallow_refusals, job.parts)) else []
 
     def _spec(self, tag: Tag, entry: Entry, body: PartRequest, expands_itself: bool) -> JobSpec:
         folder = self._folder

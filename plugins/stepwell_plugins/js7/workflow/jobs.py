@@ -9,9 +9,9 @@ from typing import Any
 from stepwell.errors import Problem, ScriptError
 from stepwell.flow.model import ScriptRequest, ScriptWork
 from stepwell.protocol import Source
+from stepwell_plugins.js7 import FILE_VARIABLES_JOB
 from stepwell_plugins.js7.definition import JobDefinition, Site
 from stepwell_plugins.js7.expressions.evaluation import Scope
-from stepwell_plugins.js7.plugin import FILE_VARIABLES_JOB
 from stepwell_plugins.js7.workflow.document import Node
 from stepwell_plugins.js7.workflow.inventory import Inventory, expressions, is_constant, short
 from stepwell_plugins.porting import shellcheck

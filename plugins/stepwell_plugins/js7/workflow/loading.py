@@ -10,7 +10,6 @@ from stepwell.errors import ConfigurationError, Place, Problem, ScriptError, did
 from stepwell.flow.grants import resolve
 from stepwell.flow.model import Element, Flow, Overrides, Project, Want
 from stepwell.flow.zones import machine_time_zone
-from stepwell.names import mapped_path
 from stepwell_plugins.folders.intake import Intake
 from stepwell_plugins.js7.definition import Control, Parameter, Site
 from stepwell_plugins.js7.expressions.evaluation import Scope, regex
@@ -20,7 +19,6 @@ from stepwell_plugins.js7.workflow.files import name_and_kind, workflow_files
 from stepwell_plugins.js7.workflow.instructions import Layout
 from stepwell_plugins.js7.workflow.inventory import DESCRIPTIVE, Inventory, expression, is_constant, short
 from stepwell_plugins.porting.sidecar import NAME, Sidecar
-from stepwell_sandbox.policy import Grants
 
 _TYPES = ("String", "Number", "Boolean", "List", "Map", "Object", "Any")
 _FORM_HINTS = ("facet", "list", "message", "description")
@@ -101,8 +99,7 @@ class _ProjectReader:
             blockers=tuple(self._unstated_grants(layout))[:1],
         )
         node.finish("a workflow", DESCRIPTIVE, ("calendarPath", "dayOffset", "deleteOrderWhenFailed"))
-        for name, behaviour in flow.behaviours.items():
-            node.problems += (Problem(flow.elements[name].place, cause) for cause in behaviour.check(flow))
+        node.problems += flow.check()
         return flow
 
     def _time_zone(self, node: Node) -> str:
@@ -112,13 +109,8 @@ class _ProjectReader:
 
     def _unstated_grants(self, layout: Layout) -> Iterator[Problem]:
         for name, request in layout.jobs.items():
-            is_stated = self._sidecar.states_grants(name) or self._overrides.grants != Grants()
-            if jobs.can_swallow_refusals(request) and not is_stated and self._overrides.confined:
-                yield Problem(
-                    request.place,
-                    f"job '{name}' could miss a refusal of the sandbox and succeed, so state its grants under `allow:` "
-                    f"in {self._sidecar.folder / NAME} (`allow: {{}}` for none); `stepwell check` drafts them",
-                )
+            if jobs.can_swallow_refusals(request):
+                yield from self._sidecar.unstated_grants(name, request.place, self._overrides)
 
     def _intake(self, source: Node) -> Intake | None:
         """The file stays where it is, and is not taken again until it has gone."""
@@ -141,7 +133,7 @@ class _ProjectReader:
         except ValueError as error:
             source.complain("pattern", str(error))
             return None
-        directory = mapped_path(directory, self._sidecar.path_map() | dict(self._overrides.path_map))
+        directory = self._sidecar.mapped(directory, self._overrides)
         if "\0" in directory or "\\" in directory or directory[1:2] == ":" or not directory:
             source.complain(key, f"'{directory}' is no folder on this machine; map it under `map_path:` in {NAME}")
             return None
