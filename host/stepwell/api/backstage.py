@@ -14,6 +14,7 @@ from stepwell.api.job import Job
 from stepwell.api.job.state import Fate
 from stepwell.api.logger import Logger
 from stepwell.api.step import Step
+from stepwell.api.workspace import Workspace
 from stepwell.protocol import JobRecord, Level, Link, LogEntry
 from stepwell.values import Json
 
@@ -69,6 +70,10 @@ def amend_sends(job: Job, variables: Collection[str], note: str) -> None:
 def jobs_of(step: Step) -> Sequence[Job]:
     """Its own, and those that it has made or asked for."""
     return step._jobs()
+
+
+def workspace_of(step: Step) -> Workspace:
+    return step._workspace
 
 
 def remove_after_commit(step: Step, path: str) -> None:

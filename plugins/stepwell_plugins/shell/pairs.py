@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from stepwell import reading
+from stepwell.api import backstage
 from stepwell.api.step import Step
 from stepwell.protocol import MAX_VARIABLES_BYTES
 
@@ -11,7 +12,7 @@ _BLANK = " \t\xa0\ufeff"  # a BOM lands inside a file when two are joined
 
 def read(path: str, step: Step) -> list[tuple[int, str, str]]:
     """All the pairs of a UTF-8 file, or a ValueError."""
-    with step._workspace.open(path, "rb") as file:
+    with backstage.workspace_of(step).open(path, "rb") as file:
         content = file.read(MAX_VARIABLES_BYTES + 1)
     if len(content) > MAX_VARIABLES_BYTES:
         raise ValueError(reading.too_large(MAX_VARIABLES_BYTES))
