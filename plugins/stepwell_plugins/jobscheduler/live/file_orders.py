@@ -11,7 +11,7 @@ from stepwell.flow.model import NextPoll
 from stepwell.protocol import JobRecord
 from stepwell_plugins.folders import taking
 from stepwell_plugins.folders.intake import Intake, Look
-from stepwell_plugins.jobscheduler.live.desk import standing_of
+from stepwell_plugins.jobscheduler.live.standing import standing_of
 from stepwell_plugins.jobscheduler.spec import SeenFile
 
 if TYPE_CHECKING:
