@@ -154,6 +154,7 @@ class Batch(Struct, tag=True):
     clock_shift: float
     timer_interval: float
     more_waiting: bool = False  # behind this batch; known for serial scripts only
+    may_read_on: bool = False  # whether it may go on after a step has read shared values; see reads.py
 
 
 class Ticket(Struct, array_like=True, gc=False):

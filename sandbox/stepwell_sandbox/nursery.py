@@ -32,12 +32,20 @@ def main() -> NoReturn:
             os._exit(0)
         entry, *preloads = message.decode().split()
         _import_all([*_WALLS, entry.partition(":")[0], *preloads])
-        with suppress(OSError):  # the host takes a fork that fails for a sandbox that was killed, and asks again
-            if descriptors and not os.fork():
-                control.close()
-                _launch(entry, *descriptors)
+        if descriptors:
+            _fork(control, entry, *descriptors)
         for descriptor in descriptors:
             os.close(descriptor)
+
+
+def _fork(control: socket.socket, entry: str, output: int, channel: int, lifeline: int, memory: int) -> None:
+    try:
+        if not os.fork():
+            control.close()
+            _launch(entry, output, channel, lifeline, memory)
+    except OSError as error:
+        with suppress(OSError):
+            os.write(lifeline, f"could not be started: {error.strerror}".encode())
 
 
 def _import_all(modules: list[str]) -> None:

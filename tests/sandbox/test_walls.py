@@ -399,3 +399,19 @@ def test_a_folder_behind_a_link_that_scripts_may_change_is_refused(project, tmp_
         "run", ".", "--until-idle", "--allow-write", tmp_path / "data"
     )
     assert project.run() == []
+
+
+def test_a_folder_that_is_used_again_brings_nothing_of_the_step_before(project):
+    flow(
+        project,
+        "work: {script: work.py, parallel: 1}",
+        work="""
+            folder = os.path.dirname(path := job.create_path_with_name("a"))
+            job.set("found", [os.listdir(folder), os.path.islink(folder), os.stat(folder).st_mode & 0o700])
+            if job.id == 2: step.write_text(path, "left")
+            if job.id == 3: os.chmod(folder, 0o500)
+            if job.id == 4: os.rmdir(folder); os.symlink(os.path.dirname(folder), folder)
+            """,
+    )
+    submit(project, *[{}] * 6)
+    assert column(project.run(), "variables") == [{"found": [[], False, 0o700]}] * 6

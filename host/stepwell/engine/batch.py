@@ -50,6 +50,7 @@ class BatchRun:
         self._timed_out = False
         self._cancelled: int | None = None  # the position of the step that has been told to stop
         self._cut_short = False
+        self._is_called_off = False
         self._deadline: asyncio.TimerHandle | None = None
 
     def claim_core(self) -> None:
@@ -129,6 +130,7 @@ class BatchRun:
                 lane.engine.clock.shift,
                 lane.timer_interval,
                 lane.serial and lane.has_jobs(),
+                lane.may_read_on,
             )
         )
         self._overdue = loop.call_later(_OVERDUE_SECONDS, self._on_overdue)
@@ -139,7 +141,7 @@ class BatchRun:
             if not isinstance(reply, Results) or not reply.steps:
                 raise ProcessEnded("sent a reply out of turn")
             lane.note_pace(len(reply.steps), sum(each.seconds for each in reply.steps))
-            is_spent = reply.worn_out or self._timed_out or self._cancelled is not None
+            is_spent = reply.worn_out or self._is_called_off or self._timed_out or self._cancelled is not None
             return self._reports(reply.steps), not is_spent
         except ProcessEnded as ended:
             return self._casualty(ended, time.monotonic() - started), False
@@ -220,6 +222,8 @@ class BatchRun:
     def _casualty(self, ended: ProcessEnded, seconds: float) -> list[Report]:
         """Charge the worker's end to the step that was running, and to no other."""
         lane, position = self._lane, self._worker.recorder.position
+        if self._is_called_off:
+            return []
         if not 0 <= position < max(len(self._jobs), 1):  # it ended before or between steps
             lane.note_lost_batch()
             if ended.from_outside or len(self._open) != 1:
@@ -257,8 +261,16 @@ class BatchRun:
     def _on_overdue(self) -> None:
         """One step is slow. It must hold up neither the rest of its batch nor other elements."""
         position = self._worker.recorder.position
-        if position == IDLE:
+        if position == IDLE or self._jobs[1:]:  # a worker that is late may yet start another step
             self._overdue = asyncio.get_running_loop().call_later(_OVERDUE_SECONDS, self._on_overdue)
+        if position == IDLE:
+            return
+        if self._reads and position > self._reported:
+            # It rests on earlier steps' shared values, which cannot be committed while the worker is busy.
+            self._lane.note_slow_reader()
+            self._overdue.cancel()
+            self._is_called_off = True
+            self._worker.kill()
             return
         self.abandon_if_cancelled()
         if not self._lane.keeps_order:

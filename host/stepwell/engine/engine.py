@@ -281,8 +281,8 @@ class Engine:
     async def _close(self) -> None:
         for task in self._tasks:
             task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
         self.ledger.close()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
         await self.deployments.close()
         if self.pools:
             await self.pools.close()

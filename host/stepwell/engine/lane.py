@@ -35,7 +35,6 @@ class Lane(ABC):
         self.expects_jobs = False
         self.halted_until: float | None = None  # by a script; infinite until an operator resumes
         self.troubles: list[Trouble] = []
-        self._has_seen_jobs = False
         self._taken: set[int] = set()
 
     @property
@@ -58,7 +57,7 @@ class Lane(ABC):
         """Start one piece of work if there is any and there is room for it."""
 
     def take(self, limit: int) -> list[JobRecord]:
-        ledger, self._has_seen_jobs = self.engine.ledger, False
+        ledger = self.engine.ledger
         if not self._is_open():
             return []
         if self.element.guards:
@@ -77,8 +76,7 @@ class Lane(ABC):
         return len(self._taken)
 
     def has_jobs(self) -> bool:
-        """Once it has seen some, it does not look again before it has tried to take them."""
-        self._has_seen_jobs = self.may_have_jobs = self._is_open() and (self._has_seen_jobs or self._is_queued())
+        self.may_have_jobs = self._is_open() and self._is_queued()
         return self.may_have_jobs
 
     def _is_queued(self, count: int = 1) -> bool:

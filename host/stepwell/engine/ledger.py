@@ -132,7 +132,8 @@ class Ledger:
     def close(self) -> None:
         """Undo what is not committed."""
         if self._open:
-            with suppress(asyncio.CancelledError), self._open[1]:
+            (_, ending), self._open = self._open, None
+            with suppress(asyncio.CancelledError), ending:
                 raise asyncio.CancelledError
 
     def look_outside(self) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from stepwell.engine.engine import Engine
 
 _LARGEST_BATCH = 512
+_READING_SINGLY_SECONDS = 5.0
 _LARGEST_POOL = 256
 _MOST_HIRES = 8  # at a time, from a pool
 _MOST_INTERRUPTIONS = 5  # then it is likely the job itself that gets its worker killed
@@ -47,6 +49,8 @@ class ScriptLane(Lane):
         self._parallel = self.element.parallel or by_default
         self._working = 0
         self._batch_size = 1
+        self._reads_singly_until = 0.0
+        self._awaits_locks = False
         self._interruptions: Counter[int] = Counter()
         self._trouble = Trouble(self, "workers")
         self._home: str | None = None  # of a serial script
@@ -88,7 +92,7 @@ class ScriptLane(Lane):
             self._awaits_home = self.serial and bool(crew.workers)  # or it would move in with the one that is busy
             engine.spawn(self._hire(), vital=self._awaits_home or (crew.is_awaited and not crew.workers))
             return True
-        if self._locks and not (self._has_work() and engine.locks.are_free(self._locks)):
+        if self._locks and not self._gets_locks():
             return False
         jobs = []
         if self.timer_due:
@@ -115,6 +119,12 @@ class ScriptLane(Lane):
             return False
         self.may_have_jobs = True
         return self.wants_turn and self.start_work()
+
+    def _gets_locks(self) -> bool:
+        """Asking reserves them, so only an element with work asks. While it waits, it does not look again."""
+        has_work = self._awaits_locks or self._has_work()
+        self._awaits_locks = has_work and not self.engine.locks.are_free(self._locks)
+        return has_work and not self._awaits_locks
 
     def _has_work(self) -> bool:
         return self.timer_due or self.has_jobs()
@@ -178,6 +188,14 @@ class ScriptLane(Lane):
         """By the steps that were run: a batch that ends early has been read and sent for nothing."""
         fits = int(steps * BATCH_SECONDS * 0.75 / max(seconds, 1e-6))
         self._batch_size = max(1, min(fits, 4 * steps, _LARGEST_BATCH))
+
+    @property
+    def may_read_on(self) -> bool:
+        return not self.serial and time.monotonic() >= self._reads_singly_until
+
+    def note_slow_reader(self) -> None:
+        """Its batch runs again, and for a while each step that reads shared values ends its batch."""
+        self._reads_singly_until = time.monotonic() + _READING_SINGLY_SECONDS
 
     def note_lost_batch(self) -> None:
         """A worker ended and no step can be blamed. If it happens again, there will be only one to blame."""

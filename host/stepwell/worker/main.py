@@ -13,7 +13,6 @@ from stepwell.protocol import (
     Answer,
     Batch,
     Glance,
-    Loaded,
     Query,
     Question,
     Ready,
@@ -49,14 +48,14 @@ class Conversation:
         self._runner = Runner(self._environment)
         self._finished: list[StepResult] = []
         self._reads: Reads = {}
-        self._loaded: dict[str, Loaded] = {}
         self._waited = 0.0
 
     def run(self) -> None:
+        loaded = {}
         for position, element in enumerate(self._elements.values()):
             self._recorder.begin(position)
-            self._loaded[element.name] = self._runner.load(element)
-        self._channel.send(_encode(Ready(self._loaded)))
+            loaded[element.name] = self._runner.load(element)
+        self._channel.send(_encode(Ready(loaded)))
         try:
             while True:
                 order = _decode(self._channel.receive())
@@ -78,12 +77,15 @@ class Conversation:
             if position and time.monotonic() > closing_time + min(self._waited, _MOST_OVERTIME):
                 break
             self._environment.more_waiting = batch.more_waiting or position + 1 < len(batch.jobs)
+            waited = self._waited
             result = self._runner.run(element, record, batch.timer_interval)
+            if self._waited != waited:
+                result.seconds = max(0.0, result.seconds - (self._waited - waited))
             self._finished.append(result)  # not the same list as before, if the step has asked
             if self._environment.worn_out or (result.extras and result.extras.halt):
                 break
             if self._reads:
-                if self._loaded[element.name].serial or not batch_may_go_on(self._reads):
+                if not (batch.may_read_on and batch_may_go_on(self._reads)):
                     break
                 self._reads = left_by(result, self._reads)
         message = self._results()

@@ -5,6 +5,7 @@ from itertools import accumulate
 import pytest
 
 from flows import column, flow, submit, variable, wait_for_statuses
+from stepwell.engine.batch import BatchRun
 
 SPAN = 'start = time.monotonic(); time.sleep(0.05); job.set("span", [start, time.monotonic()])'
 # Ends only once `count` steps are running at the same time.
@@ -210,3 +211,34 @@ def test_a_step_finds_the_jobs_that_counting_steps_of_its_batch_have_held(projec
     submit(project, *[{}] * 200)
     sets = filter(None, variable(project.run(), "held"))
     assert list(sets) == [list(range(first, first + 49)) for first in (1, 51, 101, 151)]
+
+
+def test_a_slow_step_among_steps_that_count_holds_none_of_them_up(project):
+    flow(project, "work: {script: work.py}", work='time.sleep(600) if job.id == 61 else job.set("n", step.count("n"))')
+    submit(project, *[{}] * 200)
+    with project.host():
+        jobs = wait_for_statuses(project, *["done"] * 60, "running", *["done"] * 139)
+    assert sorted(filter(None, variable(jobs, "n"))) == list(range(1, 200))
+
+
+def test_a_slow_step_that_counts_too_runs_to_its_end_once(project, monkeypatch):
+    ended = []
+    reports = BatchRun._reports
+    monkeypatch.setattr(BatchRun, "_reports", lambda run, results: ended.extend(results) or reports(run, results))
+    flow(project, "work: {script: work.py}", work='job.set("n", step.count("n")); time.sleep(job.id == 61)')
+    submit(project, *[{}] * 200)
+    assert sorted(variable(project.run(), "n")) == list(range(1, 201))
+    assert [each.effects[0].job for each in ended].count(61) == 1
+
+
+def test_an_element_that_keeps_order_keeps_it_while_its_next_batch_runs_ahead_of_the_commit(project):
+    flow(
+        project,
+        "first: {script: first.py, parallel: 1, to: then}\nthen: {script: then.py, parallel: 1}",
+        first='job.set("at", time.monotonic())',
+        then='job.set("n", step.count("n"))',
+    )
+    submit(project, *[{}] * 1500)
+    jobs = project.run()
+    assert variable(jobs, "at") == sorted(variable(jobs, "at"))
+    assert variable(jobs, "n") == list(range(1, 1501))
