@@ -29,6 +29,9 @@ SIZES = {
     "Document walked, elements": (10, 20_000),
     "Document siblings, elements": (10, 20_000),
     "patterns and classes": (10, 20_000),
+    "text appended, lines": (10, 50_000),
+    "text searched, lines": (10, 20_000),
+    "argument read, of as many": (10, 5_000),
     "Variable_set merged": (10, 20_000),
     "arguments": (10, 20_000),
 }
@@ -39,6 +42,7 @@ PYTHON = {
     "many variables": """for i in range(n): job.set(f"v{i}", job.get(f"v{i - 1}", 0) + 1)
         assert len(job.variables) == n + 2""",
     "log lines": 'for i in range(n): step.logger.info(f"line {i}")',
+    "argument read, of as many": 'assert all(step.argument(f"a{i}") == i for i in range(n))',
     "sends": 'for i in range(n): job.set("i", i); job.send()',
     "files sent": """for i in range(n):
             step.write_text(path := job.create_path_with_name(f"{i}.txt"), "x"); job.send("success", path)""",
@@ -117,6 +121,12 @@ SWITCH = {
     "Document siblings, elements": _DOCUMENT
     + """for (var b = root.getFirstChild(); b; b = b.getNextSibling()) sum += b.getParentNode() == root;
         check(sum == n);""",
+    "text appended, lines": """var a = "", b = "";
+        for (var i = 0; i < n; i++) { a += "line of text " + i + "\\n"; b = b + "line of text " + i + "\\n"; }
+        check(a == b);""",
+    "text searched, lines": """var text = repeat("line 12 of text\\n", n), digits = /\\d+/, found = 0;
+        for (var at = 0; (at = text.find(digits, at)) >= 0; at += 2) found++;
+        check(found == n && text.replace(/of/g, "o").split("\\n").sort().join("").length == 14 * n);""",
     "patterns and classes": """class Line { var id; function Line(text) { id = /\\d+/.search(text); } }
         var lines = []; for (var i = 0; i < n; i++) lines.push(new Line("line " + i)); check(lines[n - 1].id == 5);""",
 }
@@ -211,7 +221,8 @@ def main(words):
             continue
         with scratch() as folder:
             (folder / name).write_text(source)
-            elements = {"case": {"script": name, "to": "out"}, "out": {"deliver": "out"}}
+            arguments = {f"a{number}": number for number in range(5_000)} if language == "Python" else {}
+            elements = {"case": {"script": name, "args": arguments, "to": "out"}, "out": {"deliver": "out"}}
             (folder / "flow.yaml").write_text(json.dumps({"elements": elements}))
             with host(folder) as process, Client(folder) as client:
                 for case in chosen:

@@ -1,6 +1,7 @@
 import os
 import re
 from datetime import datetime
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from stepwell import names, reading, values
@@ -24,6 +25,8 @@ from stepwell.protocol import (
     Submission,
 )
 from stepwell.values import Json
+
+_decoded = lru_cache(maxsize=256)(values.decode_object)  # an element's `args` can be a large table
 
 
 class Step:
@@ -130,7 +133,8 @@ class Step:
 
     def argument(self, name: str, default: Json = None) -> Json:
         """One of the element's `args`, or `default` if it is not given."""
-        return self.arguments.get(name, default)
+        given = _decoded(self._element.arguments)
+        return values.copy(given[name]) if name in given else default
 
     def expand(self, text: str, job: Job | None = None) -> str:
         """Put the values of variables such as `[Job.Name]` into a text, for this step's job or another."""

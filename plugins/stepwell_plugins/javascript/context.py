@@ -1,6 +1,5 @@
 """A QuickJS context with the API in it and nothing else of the host: no `process`, no `require`."""
 
-import ctypes
 import re
 import time
 from bisect import bisect_right
@@ -19,6 +18,7 @@ from stepwell.protocol import MAX_VALUE_DEPTH, Source
 from stepwell.worker import Environment
 from stepwell.worker.upkeep import Upkeep
 from stepwell_plugins.javascript import numbers
+from stepwell_plugins.javascript.engine import create_engine
 from stepwell_plugins.javascript.proxies import Proxies
 from stepwell_plugins.javascript.standby import Standby
 
@@ -27,12 +27,6 @@ _OWN_LINES = 5000
 ASYNCHRONOUS = re.compile(r"\b(async|Promise|queueMicrotask|import|fromAsync)\b")
 _FRAME = re.compile(r"^ +at .*<(?:dukpy|input)>:(\d+)", re.MULTILINE)
 _NODE_GLOBAL = re.compile(r"ReferenceError: (fetch|process|Buffer|Intl|setTimeout|setInterval) is not defined")
-_open_capsule = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
-_set_memory_limit = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_size_t)(
-    ("JS_SetMemoryLimit", ctypes.PyDLL(_dukpy.__file__))
-)
 
 
 class Context:
@@ -51,7 +45,7 @@ class Context:
         }
         self._environment = environment
         self._name = name
-        self._ctx = _create_engine(environment.setup.memory * 3 // 4)  # Python needs the rest
+        self._ctx = create_engine(environment.setup.memory * 3 // 4)  # Python needs the rest
         self._sources: list[Source] = []
         self._starts = [_OWN_LINES + 1]
         self._clock_shift = 0.0
@@ -150,13 +144,6 @@ class Context:
             return values.encode(self._environment.out_of_memory())
         except Exception as error:
             return values.encode(values.as_text(str(error)))
-
-
-def _create_engine(memory: int) -> object:
-    """dukpy stops at 128 MiB and has no setting for it. QuickJS has, and its runtime comes first in dukpy's struct."""
-    capsule = _dukpy.create_context()
-    _set_memory_limit(_open_capsule(capsule, b"DUKPY_CONTEXT_CAPSULE")[0], memory)
-    return capsule
 
 
 @cache

@@ -19,6 +19,14 @@
     return typeof right === "string" ? rounded(left) + right : left + right;
   }
 
+  // Each + copies its text, so `report + a + b` joins the short pieces first.
+  function addAll(terms) {
+    if (typeof terms[0] !== "string") return terms.reduce(add);
+    let rest = "";
+    for (let i = 1; i < terms.length; i++) rest += rounded(terms[i]);
+    return terms[0] + rest;
+  }
+
   function lazily(holder, name, make) {
     const set = (value) => defineProperty(holder, name, { value, writable: true, enumerable: true })[name];
     defineProperty(holder, name, { configurable: true, get: () => set(make()), set });
@@ -81,7 +89,7 @@
     value: {
       rounded,
       add,
-      addAll: (terms) => terms.reduce(add),
+      addAll,
       addend: (target, value) => (typeof target === "string" ? rounded(value) : value),
       equal: (left, right) =>
         typeof left === "string" && (typeof right === "number" || typeof right === "boolean")
