@@ -81,9 +81,6 @@ class Sidecar:
         own = {start: resolve(self.folder, target) for start, target in self.settings.map_path.items()}
         return mapped_path(path, own | dict(overrides.path_map))
 
-    def environment(self, job: str = "") -> dict[str, str]:
-        return {name: value for each in self._layers(job) for name, value in each.env.items()}
-
     def request(self, job: str, target: str, place: Place, **fields: Any) -> ScriptRequest:
         """Name a script or class of a job, with its class path and libraries, or what `replace:` puts in its place."""
         layers = self._layers(job)

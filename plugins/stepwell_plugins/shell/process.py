@@ -30,7 +30,7 @@ class ShellScript:
         first = source.text.lstrip().partition("\n")[0]
         self._command = [*(first[2:].split(maxsplit=1) if first.startswith("#!") else ["/bin/sh"]), self._path]
 
-    def run(self, variables: Mapping[str, str | None], cwd: str | None = None) -> int:
+    def run(self, variables: Mapping[str, str | None]) -> int:
         """Return the exit status, or the negated signal. What it prints is in the job's log by then. None unsets."""
         if self._environment.setup.rehearsal:
             self._environment.assume("a shell script is not run")
@@ -46,7 +46,7 @@ class ShellScript:
         log = backstage.entries_of(self._environment.logger)
         logged = len(log)
         try:
-            process = processes.start(self._command, self._environment.workspace.refusals, env=environment, cwd=cwd)
+            process = processes.start(self._command, self._environment.workspace.refusals, env=environment)
         except OSError as error:
             raise ScriptError(f"{self._name}:1: {error}") from None
         try:

@@ -180,7 +180,7 @@ class Folder:
         """With the environment's variables filled in."""
 
         def value_of(name: str) -> str | None:
-            value = self.sidecar.environment().get(name, os.environ.get(name))
+            value = self.sidecar.settings.env.get(name, os.environ.get(name))
             if value is None and not keep_unknown:
                 self.warn(tag, f"${name} is not in the environment, so it is empty; set it under `env:`, or write \\$")
                 return ""

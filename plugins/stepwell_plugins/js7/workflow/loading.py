@@ -124,7 +124,7 @@ class _ProjectReader:
         )
         try:
             if key == "directoryExpr" and directory:
-                scope = Scope({**os.environ, **self._sidecar.environment()})
+                scope = Scope({**os.environ, **self._sidecar.settings.env})
                 directory = expression(source, key).text(scope) or ""
             compiled = regex(pattern or ".*")
         except ScriptError as error:
