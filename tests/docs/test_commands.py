@@ -3,8 +3,10 @@
 import os
 import re
 import shutil
+import subprocess
 from contextlib import closing
 from functools import cache
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -37,11 +39,24 @@ def cases():
             yield pytest.param(page, id=pages.name_of(page), marks=marks)
 
 
+@cache
+def ignored_by_git():
+    command = ["git", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "samples"]
+    listed = (
+        subprocess.run(command, cwd=pages.ROOT, capture_output=True, text=True).stdout if shutil.which("git") else ""
+    )
+    return {pages.ROOT / name for name in listed.split("\0")}
+
+
+def leftovers_in(folder, names):
+    """Someone may have followed the manual in this very checkout."""
+    return [name for name in names if Path(folder, name) in ignored_by_git()]
+
+
 @pytest.mark.parametrize("page", list(cases()))
 def test_the_commands_do_what_the_page_shows(page, tmp_path, tmp_path_factory):
     checkout = tmp_path / "stepwell"
-    leftovers = shutil.ignore_patterns(".stepwell", "__pycache__", "in")
-    shutil.copytree(pages.ROOT / "samples", checkout / "samples", ignore=leftovers)
+    shutil.copytree(pages.ROOT / "samples", checkout / "samples", ignore=leftovers_in)
     with closing(Terminal(checkout, tmp_path_factory.mktemp("terminal"))) as terminal:
         for block in pages.blocks(page):
             if block.title:

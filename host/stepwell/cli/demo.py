@@ -16,7 +16,7 @@ from stepwell.cli import options, output, plugins, showroom
 from stepwell.cli.hosting import Unconfinable, host, throwaway_folder
 from stepwell.clock import Clock
 from stepwell.engine.engine import Engine, Service
-from stepwell.errors import ConfigurationError
+from stepwell.errors import ConfigurationError, StepwellError
 from stepwell.flow.model import Flow, Overrides, ScriptRequest, ScriptWork
 from stepwell.overview import describe
 from stepwell.store.database import Database
@@ -24,6 +24,7 @@ from stepwell.store.folder import StateFolder
 from stepwell_sandbox.policy import Grants
 
 _A_WORKING_DAY = datetime(2027, 3, 1, 9, tzinfo=ZoneInfo("Europe/Berlin"))
+_LEFT_BY_A_RUN = shutil.ignore_patterns(".*", "__pycache__", "in", "out", "review", "rejected")  # in a checkout
 
 
 @click.command()
@@ -34,7 +35,7 @@ def demo(console: bool, port: int, as_json: bool) -> None:
     """Run the bundled sample in a temporary folder, and show what happened."""
     with throwaway_folder(Grants()) as temporary:
         folder = Path(temporary, "invoices")
-        shutil.copytree(str(files("stepwell") / "demo"), folder, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+        shutil.copytree(str(files("stepwell") / "demo"), folder, ignore=_LEFT_BY_A_RUN)
         shutil.copytree(folder / "examples", folder / "in", dirs_exist_ok=True)
         with closing(Database(StateFolder(folder / ".stepwell"))) as database, ExitStack() as stack:
             if not as_json:
@@ -92,7 +93,8 @@ def _show(database: Database, folder: Path) -> None:
             said = step.detail or "; ".join(entry.message for entry in step.log)
             rows.append((step.element, step.outcome, said.replace(f"{folder}/", "")))
         output.table(rows, margin=2)
-    stamped = min((folder / "out").iterdir())
+    if not (stamped := min(folder.glob("out/*"), default=None)):
+        raise StepwellError("no invoice got through; `stepwell doctor` may say why")
     click.secho(f"\nout/{stamped.name} now reads:", bold=True)
     click.echo(stamped.read_text("utf-8").rstrip())
     command = "stepwell" if shutil.which("stepwell") else sys.argv[0]  # after `make demo` it is not on PATH
