@@ -45,6 +45,13 @@ def test_other_code_is_saved_for_the_pages_commands():
     assert [block.place for _, block in others if not block.title] == []
 
 
+def test_the_text_names_each_file_to_save():
+    """A block's title is not shown."""
+    for page in pages.PAGES:
+        named = {each.content for each in pages.inline(page, "code_inline")}
+        assert [block.place for block in pages.blocks(page) if block.title and block.title not in named] == []
+
+
 def is_run(page, block):
     return block.title == "flow.yaml" and any("stepwell run ." in each.line for each in pages.commands(page))
 
