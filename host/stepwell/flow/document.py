@@ -55,6 +55,7 @@ class Document:
             content = reading.read_bytes(path, MAX_BYTES)
             yaml = YAML(typ="safe", pure=True)
             yaml.max_depth = MAX_DEPTH
+            yaml.composer.warn_double_anchors = False  # the later one holds, as the standard says
             root = yaml.compose(content)
             self._scalars: SafeConstructor = yaml.constructor
             self.data: Any = None if root is None else self._convert(root, ())
