@@ -25,10 +25,14 @@ def runtime_for(request: ScriptRequest, plugins: Plugins) -> Runtime:
 
 
 def prepare(request: ScriptRequest, plugins: Plugins) -> Script:
-    script = runtime_for(request, plugins).prepare(request, plugins)
-    for dialect in plugins.dialects:
-        if dialect.runtime == script.runtime and (adapted := dialect.adapt(script, request)):
-            return adapted
+    try:
+        script = runtime_for(request, plugins).prepare(request, plugins)
+        for dialect in plugins.dialects:
+            if dialect.runtime == script.runtime and (adapted := dialect.adapt(script, request)):
+                return adapted
+    except OSError as error:  # even asking whether a file exists can fail, as for a name that is too long
+        cause = f"cannot load {request.target}: {error}"
+        raise ConfigurationError(Problem(request.place, cause)) from None
     return script
 
 

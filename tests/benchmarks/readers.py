@@ -68,7 +68,6 @@ SHAPES = [
     ("json lines", "lines", 20_000, lambda n: '{"a": 1}\n' * n),
     ("variables", "lines", 50_000, lambda n: each(n, "a#=1\n")),
     ("python", "statements", 5000, lambda n: "import os\n" + each(n, "a# = [1, 2]\n")),
-    ("python", "a dotted name", 5000, lambda n: "import " + "a." * n + "a"),
     ("javascript", "exports", 2000, lambda n: each(n, "export const a# = 1;\n")),
     ("javascript", "blank lines", 20_000, lambda n: "\n" * n + "a"),
     ("javascript", "open comments", 10_000, lambda n: "/* " * n),

@@ -134,6 +134,7 @@ CASES = {
     ("flow.yaml", "an alias of itself"): ("with its aliases", "elements: &a {a: *a}"),
     ("flow.yaml", "depth"): ("more than 50 deep", "[" * 5000),
     ("flow.yaml", "digits"): ("1,000 digits", element(f"args: {{n: 0x{'f' * 5000}}}")),
+    ("flow.yaml", "a long name"): ("flow.yaml:2: .*too long", element(f"libraries: {'x' * 300}.py")),
     ("flow.yaml", "retries"): ("retry.times", element(f"retry: {10**30}")),
     ("flow.yaml", "a duration"): ("100 years", element("timeout: 99999999d")),
     ("flow.yaml", "mistakes"): ("too many mistakes", element(f"to: [{nodes(1000, 'x#,')}]")),

@@ -87,7 +87,7 @@ class Snapshot:
         if not (path := self._locate(name)):
             return None
         self._found[name] = path
-        file = path / "__init__.py" if path.is_dir() else path
+        file = path / "__init__.py" if os.path.isdir(path) else path
         if self._named.get(name) == file or (file.is_file() and libraries.is_within(file, self._roots)):
             self._sources[name] = _read(self._request, libraries.shown(file, self._request))
         return self._sources.get(name)
