@@ -7,6 +7,7 @@ import argparse
 import statistics
 from pathlib import Path
 
+import console
 import others
 import ours
 from chart import bar_chart
@@ -66,12 +67,13 @@ def peers():
 def submits():
     found = in_turns(huey=lambda: others.huey_one_at_a_time(2_000), ours=lambda: ours.one_at_a_time(5_000))
     row("Submitted one at a time through `Client`", "3 times Huey", against(found["ours"], found["huey"], "Huey"))
-    found = in_turns(huey=lambda: others.huey_latency(30, 0.073), ours=lambda: ours.latency(30, 0.073))
-    row(
-        "One job on an idle host",
-        "half of Huey's time",
-        f"{found['ours'] * 1000:.1f} ms; Huey {found['huey'] * 1000:.1f} ms",
+    found = in_turns(
+        huey=lambda: others.huey_latency(30, 0.073),
+        ours=lambda: ours.latency(30, 0.073),
+        on_disk=lambda: ours.latency_to_disk(30, 0.073),
     )
+    figures = "{ours:.1f} ms, and {on_disk:.1f} ms with the last commit; Huey {huey:.1f} ms"
+    row("One job on an idle host", "half of Huey's time", figures.format(**{k: v * 1000 for k, v in found.items()}))
 
 
 def hot_folder():
@@ -107,7 +109,8 @@ def scale():
     small, large = ours.large_state(100_000, 50_000), ours.large_state(1_000_000, 50_000)
     row("A million jobs queued", "0.8 of 100,000", against(large[0], small[0], "that"))
     row("A million jobs finished", "0.8 of 100,000", against(large[1], small[1], "that"))
-    row("`jobs` and `status` with a million jobs", "under 0.5 s", f"{large[2]:.2f} s")
+    for what, seconds in console.times(1_000_000):
+        row(f"{what}, with a million jobs", "under 0.5 s", f"{seconds:.2f} s")
     found = in_turns(
         few=lambda: ours.beside_held_jobs(1_000, 20_000), many=lambda: ours.beside_held_jobs(10_000, 20_000)
     )
@@ -115,9 +118,11 @@ def scale():
 
 
 def cores():
-    found = in_turns(one=lambda: ours.cpu_heavy(1, 50), two=lambda: ours.cpu_heavy(2, 100))
+    found = in_turns(one=lambda: ours.cpu_heavy(1, 100), two=lambda: ours.cpu_heavy(2, 100))
     row("CPU-heavy scripts on two cores", "1.8 times one", against(found["two"], found["one"], "one"))
-    row("1,000 quick jobs behind one of 5 s", "not held up", f"done in {ours.behind_a_slow_job(5, 1_000):.2f} s")
+    for what, also in (("quick jobs", "pass"), ("jobs that share a counter", 'step.count("steps")')):
+        seconds = ours.behind_a_slow_job(5, 1_000, also)
+        row(f"1,000 {what}, around one of 5 s", "not held up", f"done {seconds:.2f} s after its start")
 
 
 def main():
@@ -131,7 +136,7 @@ def main():
     for name in arguments.parts or parts:
         parts[name]()
     if arguments.chart:
-        arguments.chart.write_text(bar_chart("Steps a second, draining a backlog of three-step jobs", rates))
+        arguments.chart.write_text(bar_chart("Steps a second, with three-step jobs", rates))
 
 
 if __name__ == "__main__":

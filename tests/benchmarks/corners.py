@@ -1,4 +1,4 @@
-"""Times every command, and flows of unusual shapes, on a small and a large input. Name cases to run only those."""
+"""Times the commands, and flows of unusual shapes, on a small and a large input. Name cases to run only those."""
 
 import argparse
 import json
@@ -98,7 +98,7 @@ def many_flows(folder, size):
     for number in range(size):
         write_flow(folder / f"f{number}", {"add.py": ADD}, {"watch": "in", "to": "s0"}, {"deliver": "out"})
     yield
-    yield from each_of(folder, "submit . --flow f0", "status .", "pause . --flow f1", "check .")
+    yield from each_of(folder, "submit . --flow f0", "status .", "pause . --flow f1", "check .", "editor f0", "doctor")
     with host(folder), Client(folder) as client:
         yield "starting a host"
         for _ in range(200):
@@ -153,6 +153,18 @@ def one_set(folder, size):
     yield
     drained(folder)
     yield "all join one set with `held_jobs`"
+
+
+@case(1, 200, "chains")
+def live_folder(folder, size):
+    (folder / "stepwell.yaml").write_text("allow: {}")
+    script = '<script language="java:javascript">function spooler_process() { return true; }</script>'
+    for n in range(size):
+        (folder / f"job{n}.job.xml").write_text(f'<job order="yes">{script}</job>')
+        (folder / f"c{n}.job_chain.xml").write_text(f'<job_chain><job_chain_node state="a" job="job{n}"/></job_chain>')
+        (folder / f"c{n},daily.order.xml").write_text('<order><run_time single_start="12:30"/></order>')
+    yield
+    yield from each_of(folder, "check .", "simulate . --from 2027-01-01 --to 2027-02-01", "status .")
 
 
 def measure(function, size):

@@ -40,9 +40,10 @@ def running(command, folder, **options):
 
 def wait_until(condition, seconds=300, pause=0.05):
     deadline = time.monotonic() + seconds
-    while not condition():
+    while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(pause)
+    return value
 
 
 def fill(folder, files):

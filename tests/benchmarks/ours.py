@@ -139,7 +139,29 @@ def one_at_a_time(jobs):
 
 
 def latency(jobs, pause):
+    """Until the last step has run, which is how Huey's is taken."""
     return statistics.median(end - start for start, end in zip(*_through_client(jobs, pause), strict=True))
+
+
+def latency_to_disk(jobs, pause):
+    """Until the host has said that the job is done, which it does after the commit."""
+    from stepwell import Client
+
+    with scratch() as folder:
+        write_flow(folder, SCRIPTS["Python"])
+        arguments = [BIN / "stepwell", "run", ".", "--json"]
+        process = subprocess.Popen(arguments, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        with process, Client(folder) as client:
+            process.stderr.readline()
+            times = []
+            for _ in range(jobs):
+                time.sleep(pause)
+                started = time.perf_counter()
+                client.submit(variables={"n": 0})
+                next(line for line in process.stdout if json.loads(line)["element"] == f"s{STEPS - 1}")
+                times.append(time.perf_counter() - started)
+            process.terminate()
+    return statistics.median(times)
 
 
 def start_up(*arguments):
@@ -150,11 +172,13 @@ def start_up(*arguments):
 
 
 def idle():
-    """Megabytes, and per cent of a core, with a hot folder and a warm worker for Python and for JavaScript."""
+    """Megabytes, and per cent of a core, with a hot folder and workers for Python and JavaScript, after 100 jobs."""
     with scratch() as folder:
         write_flow(folder, SCRIPTS["Python"] | SCRIPTS["JavaScript"], {"watch": "in", "to": "s0"}, {"deliver": "out"})
         (folder / "flow.yaml").write_text((folder / "flow.yaml").read_text().replace("add.py", "add.js", 1))
+        fill(folder / "in", 100)
         with host(folder) as process:
+            wait_until(lambda: query(folder, "SELECT count(*) FROM jobs WHERE status = 'done'") == [(100,)])
             time.sleep(3)
             before = cpu_seconds(process.pid)
             time.sleep(10)
@@ -178,15 +202,10 @@ def many_flows(flows, busy, jobs):
 
 
 def large_state(jobs, more):
-    """The rate with all these jobs queued, the rate once they are finished, and the slowest of `jobs` and `status`."""
+    """The rate with all these jobs queued, and the rate once they are finished."""
     with scratch() as folder:
         write_flow(folder, SCRIPTS["Python"])
-        queued = drain(folder, jobs)
-        return (
-            queued,
-            drain(folder, more),
-            max(min(command(folder, name, ".") for _ in range(2)) for name in ("jobs", "status")),
-        )
+        return drain(folder, jobs), drain(folder, more)
 
 
 def beside_held_jobs(held, jobs):
@@ -213,18 +232,30 @@ def large_payload(size):
             return (folder / "out/large").stat().st_ino == inode, max(peak, megabytes(process.pid))
 
 
-def cpu_heavy(parallel, jobs):
+def cpu_heavy(cores, jobs):
+    allowed = os.sched_getaffinity(0)
     with scratch() as folder:
-        source = SCRIPTS["Python"]["add.py"] + "    sum(i * i for i in range(400_000))\n"
-        write_flow(folder, {"add.py": source}, **({"lock": "one"} if parallel == 1 else {}))
-        return drain(folder, jobs)
+        write_flow(folder, {"add.py": SCRIPTS["Python"]["add.py"] + "    sum(i * i for i in range(400_000))\n"})
+        os.sched_setaffinity(0, sorted(allowed)[:cores])
+        try:
+            return drain(folder, jobs)
+        finally:
+            os.sched_setaffinity(0, allowed)
 
 
-def behind_a_slow_job(seconds, jobs):
-    """How long the quick jobs take that are queued behind one which computes for this long."""
+def behind_a_slow_job(seconds, jobs, also="pass"):
+    """From the start of a step that computes for this long, in mid-queue, until all other jobs are done."""
+    slow = jobs // 2
+    source = f"""import time
+{SCRIPTS["Python"]["add.py"]}
+    if job.id != {slow}:
+        {also}
+    elif job.get("n") == 1:
+        job.set("started", time.time())
+        while time.time() < job.get("started") + {seconds}: pass
+"""
     with scratch() as folder:
-        busy = f"    import time\n    end = time.time() + {seconds}\n"
-        busy += '    while job.id == job.get("n") == 1 and time.time() < end: pass\n'
-        write_flow(folder, {"add.py": SCRIPTS["Python"]["add.py"] + busy})
-        drain(folder, jobs + 1)
-        return query(folder, "SELECT max(time) - min(time) FROM trail WHERE job > 1 AND seconds NOT NULL")[0][0]
+        write_flow(folder, {"add.py": source})
+        drain(folder, jobs)
+        ((started,),) = query(folder, "SELECT CAST(variables AS TEXT) ->> 'started' FROM jobs WHERE id = ?", slow)
+        return query(folder, "SELECT max(updated) FROM jobs WHERE id != ?", slow)[0][0] - started

@@ -14,6 +14,7 @@ from weakref import WeakSet
 
 from stepwell import names
 from stepwell.api.refusals import Refusals
+from stepwell.files.durable import remove_unless_changed
 from stepwell.files.trees import fingerprint, remove
 from stepwell.protocol import Setup
 from stepwell_sandbox.policy import lies_in
@@ -168,7 +169,7 @@ class Workspace:
         for path, state in self.removals.items():
             with suppress(FileNotFoundError):
                 if fingerprint(path) == state:  # or someone has put something new there
-                    remove(path)
+                    remove_unless_changed(path, state)
 
     def hand_over_copy(self, path: str) -> int:
         self.flush()

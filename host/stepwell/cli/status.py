@@ -2,6 +2,7 @@
 
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,20 +26,21 @@ from stepwell.store.search import census
 def status(path: Path, state: StateFolder, as_json: bool) -> None:
     """Show whether a host runs, where the jobs are, and what needs attention."""
     has_state = os.path.exists(state.database)
-    try:
-        project = load_project(path, plugins())
-    except ConfigurationError as error:
-        if not has_state:
-            raise
-        project = Project((), error.problems)
-    unloaded = {each.place.file: str(each) for each in reversed(project.problems) if not each.warning}
     with ExitStack() as stack:
         if not has_state:  # looking creates none
             state = StateFolder(stack.enter_context(TemporaryDirectory()))
         database = stack.enter_context(closing(Database(state, durable=has_state)))
+        counting = stack.enter_context(ThreadPoolExecutor(1)).submit(census, database)  # while the flows load
+        try:
+            project = load_project(path, plugins())
+        except ConfigurationError as error:
+            if not has_state:
+                raise
+            project = Project((), error.problems)
+        unloaded = {each.place.file: str(each) for each in reversed(project.problems) if not each.warning}
         with database.explaining_errors():
             flows = {flow.name: flow for flow in project.flows}
-            found = overview(database, flows, census(database), time.time(), unloaded)
+            found = overview(database, flows, counting.result(), time.time(), unloaded)
     if as_json:
         output.emit(found)
     else:

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from stepwell import names
 from stepwell.files.mounts import mount_of
 from stepwell.files.pins import pinned, pinned_entry
-from stepwell.files.trees import remove, walk
+from stepwell.files.trees import fingerprint, remove, walk
 from stepwell_sandbox import libc
 
 _AT_FDCWD = -100
@@ -66,6 +66,20 @@ def beside(target: str) -> Iterator[str]:
     finally:
         if os.path.lexists(partial):
             remove(partial)
+
+
+def remove_unless_changed(path: str, expected: str) -> bool:
+    """Only once it has left its name can we be sure, by its fingerprint, that no other has just taken its place."""
+    os.rename(path, aside := os.path.join(os.path.dirname(path), f".{os.urandom(8).hex()}.removed"))
+    is_same = False
+    try:
+        is_same = fingerprint(aside) == expected
+    finally:
+        if not is_same:
+            put_back(aside, path)
+    if is_same:
+        remove(aside)
+    return is_same
 
 
 def plain_entries(path: str) -> list[tuple[str, os.stat_result]]:

@@ -6,7 +6,7 @@ import pytest
 from flows import files_in
 from project import wait_until
 from stepwell.files import trees
-from stepwell_plugins.jobscheduler.builtin.transfer import remove_unless_changed
+from stepwell.files.durable import remove_unless_changed
 
 FILE = '"$SCHEDULER_PARAM_SCHEDULER_FILE_PATH"'
 REMOVE = '<file_order_sink state="sink" remove="yes"/>'

@@ -38,7 +38,7 @@ class _Clearing(FileJob):
             doubt = "was changed during a job that may write it, perhaps by someone else"
             self.environment.log("warning", f"{file.seen.path} {doubt}; it is kept in {folder}")
         if not folder:
-            return remove_unless_changed(file.path, file.seen.fingerprint) or not self.spares(file)
+            return durable.remove_unless_changed(file.path, file.seen.fingerprint) or not self.spares(file)
         if (target := os.path.join(folder, os.path.basename(file.path))) != file.path:
             self._set_aside(target)
             _move(file.path, target, durable.rename_new)
@@ -188,16 +188,6 @@ class Sink(_Clearing):
         return True
 
 
-def remove_unless_changed(path: str, fingerprint: str) -> bool:
-    """Only once a file has left its name can we be sure that no other has just taken its place."""
-    os.rename(path, aside := os.path.join(os.path.dirname(path), f".{os.urandom(8).hex()}.removed"))
-    if is_same := trees.fingerprint(aside) == fingerprint:
-        os.remove(aside)
-    else:
-        durable.put_back(aside, path)
-    return is_same
-
-
 def _copy(source: str, target: str, rename: Rename) -> None:
     with durable.beside(target) as staged:
         durable.copy_file(os.path.realpath(source), staged)
@@ -214,5 +204,5 @@ def _move(source: str, target: str, rename: Rename) -> None:
             raise
         fingerprint = trees.fingerprint(source)
         _copy(source, target, rename)
-        remove_unless_changed(source, fingerprint)
+        durable.remove_unless_changed(source, fingerprint)
     durable.sync([os.path.dirname(target)])
