@@ -104,7 +104,9 @@ class Fates(JobState):
         last = os.fsencode(name).rstrip(b"/").rpartition(b"/")[2]
         if strip_prefix:
             last = names.without_prefix(last.rpartition(b"\\")[2])
-        self._step._storable("the output's name", names.readable(last))
+        context = self._step._context
+        if context.setup.secrets and context.mask(shown := names.readable(last)) != shown:
+            raise ValueError("the output's name holds a secret, which would be stored")
         return output, names.check(names.with_bytes_of(self._record.name, last))
 
 
