@@ -1,7 +1,7 @@
 """What every loader makes, and all that the engine knows of a flow."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -182,6 +182,14 @@ class Element:
             if (route, target) not in described and route != "skipped"
         )
         return (*plain, *self.links)
+
+    def harmless(self) -> "Element":
+        """For a rehearsal or a test: a behaviour that would touch the world only passes its jobs on."""
+        if isinstance(self.work, ScriptWork) or self.work.stays_inside:
+            return self
+        stand_in = Behaviour()
+        stand_in.references = self.work.references
+        return replace(self, work=stand_in, open_routes=True)
 
 
 @dataclass(eq=False)

@@ -18,7 +18,7 @@ from stepwell import scripts, trial, values
 from stepwell.clock import Clock
 from stepwell.errors import ConfigurationError, Place, StepwellError, did_you_mean
 from stepwell.flow.loading import load_project
-from stepwell.flow.model import Behaviour, Element, Flow, Overrides, ScriptRequest, ScriptWork, Secret
+from stepwell.flow.model import Element, Flow, Overrides, ScriptRequest, ScriptWork, Secret
 from stepwell.flow.settings import SandboxSettings
 from stepwell.operations import NewJob, Operations
 from stepwell.plugins import Plugins
@@ -154,8 +154,4 @@ def _for_test(element: Element, arguments: Mapping[str, Any], secrets: Mapping[s
     if isinstance(work, ScriptWork):
         sources = {name: secrets.get(name, source) for name, source in work.secrets.items()}
         return replace(element, work=replace(work, arguments={**work.arguments, **_plain(arguments)}, secrets=sources))
-    if work.stays_inside:
-        return element
-    stand_in = Behaviour()
-    stand_in.references = work.references
-    return replace(element, work=stand_in, open_routes=True)
+    return element.harmless()

@@ -12,7 +12,7 @@ from stepwell.cli.hosting import host, throwaway_folder
 from stepwell.clock import VirtualClock
 from stepwell.engine.engine import Engine
 from stepwell.engine.observer import Observer
-from stepwell.flow.model import Behaviour, Element, Flow, Overrides, ScriptWork
+from stepwell.flow.model import Flow, Overrides, ScriptWork
 from stepwell.plugins import Plugins
 from stepwell.store.database import Database
 from stepwell.store.folder import StateFolder
@@ -28,7 +28,7 @@ def rehearse(
     """Raise FlowRefused if no flow can start."""
     grants = reduce(or_, (work.grants for work in script_work(flows)), overrides.grants)
     harmless = [
-        replace(flow, elements={name: _harmless(each) for name, each in flow.elements.items()}) for flow in flows
+        replace(flow, elements={name: each.harmless() for name, each in flow.elements.items()}) for flow in flows
     ]
     overrides = replace(overrides, rehearsal=True)
     with throwaway_folder(grants) as folder, closing(Database(StateFolder(folder), durable=False)) as database:
@@ -42,11 +42,3 @@ def rehearse(
 
 def script_work(flows: Iterable[Flow]) -> list[ScriptWork]:
     return [each.work for flow in flows for each in flow.elements.values() if isinstance(each.work, ScriptWork)]
-
-
-def _harmless(element: Element) -> Element:
-    if isinstance(element.work, ScriptWork) or element.work.stays_inside:
-        return element
-    stand_in = Behaviour()
-    stand_in.references = element.work.references
-    return replace(element, work=stand_in, open_routes=True)
