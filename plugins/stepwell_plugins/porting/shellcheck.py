@@ -29,6 +29,8 @@ _FOR_BOTH = re.compile(
     r"\A(?>(.*?)^[ \t:;]*+if false; *then\b)(?>.*?^[ \t:;]*+fi\b)(.*?^[ \t]*+exit\b[^\n]*+\s*^)[ \t]*+:\w.*",
     re.S | re.M,
 )
+# One whose commands suit both hides only its `@echo off`.
+_HIDDEN_ECHO_OFF = re.compile(r"(if false; *+then\b[ \t:\r]*+\n)[ \t]*+@echo off(?=[ \t\r]*+\n[ \t:;]*+fi\b)")
 
 
 def problems(source: Source) -> list[Problem]:
@@ -43,6 +45,7 @@ def _findings(text: str) -> Iterator[tuple[int, str]]:
     text = _FOR_BOTH.sub(
         lambda found: found[1] + "\n" * text.count("\n", found.end(1), found.start(2)) + found[2], text
     )
+    text = _HIDDEN_ECHO_OFF.sub(r"\1", text)
     names_interpreter = text.lstrip().startswith("#!")
     functions = set(re.findall(r"^[ \t]*(?:function[ \t]+)?(\w+)[ \t]*(?:\(\)|\{)", text, re.MULTILINE))
     text = _HERE_DOCUMENT.sub(lambda found: found[0].partition("\n")[0] + "\n" * found[2].count("\n"), text)

@@ -42,6 +42,7 @@ def test_sudo(line):
         "cat > x.bat <<END\n@echo off\nsudo ls\nEND\nls",
         'copy() { cp "$@"; }\ncopy a b',
         "#!/usr/bin/env python3\n@decorator\ndef f(): pass",
+        ":;if false; then :\n@echo off\n:;fi\necho for both",
         ":;if false; then :\n@echo off\ngoto WINDOWS\nfi\nls\nexit 0\n\n:WINDOWS\ndir %SCHEDULER_PARAM_X%",
     ],
 )
