@@ -12,7 +12,7 @@ from stepwell.engine.observer import Notice
 from stepwell.errors import ConfigurationError, Place, Problem, StepwellError
 from stepwell.extensions import Loader
 from stepwell.flow.loading import load_project
-from stepwell.flow.model import Flow, Origin, Project, ScriptWork
+from stepwell.flow.model import Behaviour, Flow, Origin, Project, ScriptWork
 from stepwell.store.topics import HALT
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ class Reloader:
         self._tried: dict[str, Stamps] = {}  # by flow: its files when it was last loaded, well or not
         self._complaints: set[str] = set()
         self._mentioned: set[str] = set()
+        self._behaviours: dict[tuple[str, str], Behaviour] = {}  # the latest of each element, even if it has gone
 
     async def __call__(self, engine: "Engine") -> None:
         self._engine = engine
@@ -121,11 +122,9 @@ class Reloader:
         loaded = {flow.name: flow for flow in project.flows if not self._is_maimed(flow, errors)}
         self._mind_the_missing([flow for name, flow in engine.flows.items() if name not in loaded], project, errors)
 
-        changed = await asyncio.to_thread(self._changed, list(loaded.values()))
-        for flow in (flow for flow in changed if flow.name in engine.flows):
-            before = engine.flows[flow.name].behaviours
-            for name in before.keys() & (now := flow.behaviours).keys():
-                now[name].succeed(before[name])
+        changed = await asyncio.to_thread(self._changed, self._without_splinters(loaded))
+        for flow in changed:
+            self._pass_on_behaviours(flow)
         ready = []
         for flow, outcome in zip(changed, await engine.deployments.prepare(changed), strict=True):
             if isinstance(outcome, Deployment):
@@ -143,6 +142,24 @@ class Reloader:
         if changed:
             engine.deployments.warn_of_stranded_jobs(engine.database.queues())
         return [each.flow.name for each in ready]
+
+    def _pass_on_behaviours(self, flow: Flow) -> None:
+        if former := self._engine.flows.get(flow.name):
+            self._behaviours |= {(flow.name, name): each for name, each in former.behaviours.items()}
+        for name, each in flow.behaviours.items():
+            if before := self._behaviours.get((flow.name, name)):
+                each.succeed(before)
+
+    def _without_splinters(self, loaded: dict[str, Flow]) -> list[Flow]:
+        """A part of a flow that is broken for now must not start as a new flow, beside the last good version."""
+        running = self._engine.deployments.running
+        parts = {file for name in running.keys() - loaded.keys() for file in running[name].flow.files}
+        parts -= {file for name in running.keys() & loaded.keys() for file in loaded[name].files}
+        return [
+            flow
+            for name, flow in loaded.items()
+            if name in running or not flow.origin or Path(os.path.abspath(flow.place.file)) not in parts
+        ]
 
     def _changed(self, flows: list[Flow]) -> list[Flow]:
         self._watched |= {flow.name: self._files_of(flow) for flow in flows}

@@ -25,7 +25,7 @@ from stepwell_sandbox.policy import Grants
 class Report:
     def __init__(self, project: Project, overrides: Overrides) -> None:
         self.problems = dict.fromkeys(project.problems)
-        self.runs = {flow.name: False for flow in project.flows}
+        self.runs = dict.fromkeys((*(flow.name for flow in project.flows), *sorted(project.left_out or ())), False)
         self.waits_at: dict[str, list[str]] = {}  # of flows that a host takes, the elements that lack a file
         self.draft = drafting.Draft()
         self.is_blocked = any(flow.blockers for flow in project.flows)
@@ -125,7 +125,7 @@ def _show(report: Report, noun: str) -> None:
         verdict = click.style("runs   ", fg="green") if runs else click.style("refused", fg="red")
         if elements := report.waits_at.get(name):
             verdict = click.style("waits  ", fg="yellow")
-            name += f": runs only up to {', '.join(map(repr, elements))}, where jobs wait for a missing file"
+            name += f": a missing file holds up {', '.join(map(repr, elements))}"
         click.echo(f"{verdict}  {output.one_line(name)}")
     if report.problems:
         click.echo("\n" * bool(report.runs) + "\n".join(map(output.safe, report.sorted_problems)))

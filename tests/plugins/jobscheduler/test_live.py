@@ -5,6 +5,7 @@ import json
 import threading
 import time
 from contextlib import closing, contextmanager
+from itertools import permutations
 
 import pytest
 
@@ -12,6 +13,7 @@ from project import wait_until
 from stepwell import values
 from stepwell.engine import reload
 from stepwell.engine.engine import Engine
+from stepwell.engine.locks import Locks
 from stepwell.flow.loading import load_project
 from stepwell.flow.model import Overrides
 from stepwell.plugins import Plugins
@@ -170,6 +172,71 @@ def test_a_reload_starts_nothing_again_and_keeps_the_last_good_version(live):
         assert host.running["chain"] is first
         assert "new/deep" not in host.problems()
         assert (len(host.jobs("once")), len(host.jobs("hourly"))) == (1, 1)
+
+
+def test_a_job_that_is_away_for_a_while_does_not_start_anew(live):
+    hourly = '<schedule><period repeat="3600"/></schedule>'
+    live.write("s.schedule.xml", hourly)
+    live.job("once", ONCE, extra='<run_time once="yes"/>', attributes="")
+    live.job("hourly", ONCE, extra='<run_time schedule="s"/>', attributes="")
+    with hosting(live) as host:
+        wait_until(lambda: host.jobs("once") and host.jobs("hourly"))
+        for enabled in ("no", "yes"):
+            with host.reloading("once"), host.reloading("hourly"):
+                live.job("once", ONCE, extra='<run_time once="yes"/>', attributes=f'enabled="{enabled}"')
+                file = live.write("s.schedule.xml", hourly)
+                if enabled == "no":
+                    file.unlink()
+        time.sleep(0.5)
+        assert (len(host.jobs("once")), len(host.jobs("hourly"))) == (1, 1)
+
+
+def test_an_order_that_is_edited_while_it_waits_runs_again_and_keeps_its_references(live):
+    live.chain('state="a" job="late"')
+    live.order("chain,o", live.params(file="${folder}/first"))
+    with hosting(live) as host:
+        wait_until(lambda: [job.element for job in host.jobs("chain", "waiting")] == ["a"])
+        with host.reloading("chain"):
+            live.order("chain,o", live.params(file="second"))
+        live.job("late", PASS)
+        wait_until(lambda: host.jobs("chain")[1:])
+        assert [values.decode(job.variables)["file"] for job in host.jobs("chain")] == ["${folder}/first", "second"]
+
+
+def test_a_shell_job_does_not_start_on_its_own_because_its_chain_is_broken(live):
+    live.job("step", "true", "shell", '<run_time repeat="3600"/>', attributes="")
+    live.chain('state="a" job="step"')
+    with hosting(live) as host:
+        with host.reloading("later"):
+            live.write("chain.job_chain.xml", "")
+            live.job("later", ONCE, attributes="")
+        assert set(host.running) == {"chain", "later"}
+    live.write("chain.job_chain.xml", '<job_chain><job_chain_node state="a" job="step"')
+    report = json.loads(live.project.cli("check", "live", "--json", codes=(1,)).stdout)
+    assert {flow["name"]: flow["runs"] for flow in report["flows"]} == {"later": True, "chain": False}
+
+
+@pytest.mark.parametrize("rest", ["><perod/></schedule>", "><period"])
+def test_a_schedule_is_not_followed_while_its_substitute_is_broken(live, rest):
+    live.write("s.schedule.xml", '<schedule><period single_start="12:00"/></schedule>')
+    live.write("winter.schedule.xml", f'<schedule substitute="s"{rest}')
+    live.job("noon", ONCE, extra='<run_time schedule="s"/>', attributes="")
+    live.job("other", ONCE, extra=NOON, attributes="")
+    assert [flow.name for flow in load(live.project.root / "live", Overrides()).flows] == ["other"]
+
+
+def test_an_exclusive_lock_holds_while_its_limit_is_raised(live):
+    def locks_of(name, limit):
+        live.write("l.lock.xml", f'<lock max_non_exclusive="{limit}"/>')
+        (flow,) = (each for each in load(live.project.root / "live", Overrides()).flows if each.name == name)
+        return flow.elements[name].locks
+
+    live.job("alone", ONCE, extra='<lock.use lock="l"/>', attributes="")
+    live.job("sharing", ONCE, extra='<lock.use lock="l" exclusive="no"/>', attributes="")
+    for holder, other in permutations(("alone", "sharing")):
+        locks = Locks()
+        locks.take(locks_of(holder, 1))
+        assert not locks.are_free(locks_of(other, 5))
 
 
 @pytest.mark.parametrize(

@@ -53,6 +53,12 @@ class LiveChain:
         inner = (job for each in self.stations if each.inner for job in each.inner.jobs)
         return [*(each.job for each in self.stations if each.job), *inner]
 
+    @property
+    def lacks_files(self) -> bool:
+        return any(each.lacks or (each.inner and each.inner.lacks_files) for each in self.stations) or any(
+            job.lacks for job in self.jobs
+        )
+
     def guards(self, elements: Iterable[Element]) -> tuple[Region, ...]:
         if self.most_orders is None:
             return ()

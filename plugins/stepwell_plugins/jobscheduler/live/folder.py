@@ -126,6 +126,18 @@ class Folder:
             return self._inline[entry]
         return Tag.parse(self._content(entry.file, Place(str(entry.file))), str(entry.file))
 
+    def references(self, entry: Entry, attribute: str) -> list[str]:
+        """In the root or its children, as far as even a broken file shows them. The caller does not depend on it."""
+        with self.tracker.apart():
+            if tag := self.make(entry, self.parse):
+                return [value for each in (tag, *tag) if (value := each.get(attribute))]
+        try:
+            return re.findall(
+                rf"""\b{attribute}\s*=\s*["']([^"'<>]+)""", read_bytes(entry.file).decode(errors="replace")
+            )
+        except OSError:
+            return []
+
     def read(self, entry: Entry) -> Tag:
         tag = self.parse(entry)
         if tag.name != (expected := "settings" if entry.kind == "config" else entry.kind):

@@ -160,7 +160,7 @@ class Jobs:
         if not (lock := self._folder.follow(tag, "lock", "lock", owner.folder, self.read_lock)):
             return None
         if tag.flag("exclusive", True):
-            return lock._replace(weight=max(lock.capacity, 1), capacity=max(lock.capacity, 1))
+            return lock._replace(weight=_UNLIMITED, capacity=_UNLIMITED)  # even if an edit raises the limit meanwhile
         if not lock.capacity:
             self._folder.warn(tag, 'the lock has max_non_exclusive="0", so what reaches this job waits')
             return lock._replace(name=f"{lock.name}, shared")
@@ -168,7 +168,7 @@ class Jobs:
 
     def read_lock(self, entry: Entry) -> LockUse:
         most = self._folder.read(entry).read("max_non_exclusive", number())
-        return LockUse(f"lock {entry.path}", 1, _UNLIMITED if most is None else most)
+        return LockUse(f"lock {entry.path}", 1, _UNLIMITED if most is None else min(most, _UNLIMITED))
 
     def process_class(self, tag: Tag, owner: Entry) -> list[LockUse]:
         if not (name := tag.get("process_class")):

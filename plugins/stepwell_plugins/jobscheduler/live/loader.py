@@ -127,11 +127,12 @@ class _Loader:
 
     def _jobs_in_chains(self) -> set[str]:
         """Of unusable chains too: a shell job in one must not be taken for a job of its own."""
-        found: set[str] = set()
-        for entry in self._folder.all("job_chain"):
-            if tag := self._folder.make(entry, self._folder.parse):
-                found |= {absolute(each.get("job") or "", entry.folder).lower() for each in tag}
-        return found
+        folder = self._folder
+        return {
+            absolute(job, entry.folder).lower()
+            for entry in folder.all("job_chain")
+            for job in folder.references(entry, "job")
+        }
 
 
 def _bad_commands(job: Job, targets: Mapping[str, Mapping[str, object]]) -> Iterator[Problem]:

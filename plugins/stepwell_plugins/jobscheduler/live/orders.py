@@ -50,9 +50,10 @@ class Orders:
         for attribute in ("state", "end_state"):
             live.check_state(tag, attribute)
         built_in = {part.built_in for job in live.jobs for part in job.parts} - {None, builtin.NOTHING, builtin.SINK}
+        may_expand = bool(built_in) or live.lacks_files  # the order keeps these values until the missing job comes
         parameters: dict[str, tuple[str, Tag]] = {}
         for holder in (*tag.all("payload"), tag):
-            parameters |= folder.parameters(holder, entry.folder, keep_unknown=bool(built_in))
+            parameters |= folder.parameters(holder, entry.folder, keep_unknown=may_expand)
         folder.wants += wants_of(parameters, not built_in.isdisjoint(builtin.WRITERS.values()))
         order = read_order(tag, {name: value for name, (value, _) in parameters.items()})
         order.id = order_id

@@ -84,6 +84,8 @@ class PermanentOrder(Starts):
                 await port.commit(lambda changes: self._release(changes, port))
                 port.wake()  # one that has brought a file goes by that file's name
             else:
+                if not self._times.run_time and self.has_changed(port):  # perhaps while it was under way
+                    self._times.planned = port.now()
                 again = await super().poll(port)
                 if not self._is_under_way(port):
                     return again

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import pairwise
 
-from stepwell.errors import ConfigurationError
+from stepwell.errors import ConfigurationError, Place, Problem
 from stepwell_plugins.jobscheduler import times
 from stepwell_plugins.jobscheduler.live.entries import Entry
 from stepwell_plugins.jobscheduler.live.folder import Folder
@@ -50,9 +50,11 @@ class Schedules:
 
     def _substitutes(self, covered: Entry, inherited: Holidays) -> list[Substitute]:
         found = []
-        for entry, tag in self._standing_in.get(covered, ()):
-            if not self._folder.make(entry, self.read):
-                tag.fail(f"what uses '{covered.path}' cannot run while this substitute has errors")
+        for entry in self._standing_in.get(covered, ()):
+            if not (substitute := self._folder.make(entry, self.read)):
+                cause = f"what uses '{covered.path}' cannot run while this substitute has errors"
+                raise ConfigurationError(Problem(Place(str(entry.file)), cause))
+            _, tag = substitute
             found.append((Substitute(*_validity(tag), self._plan(tag, entry, inherited)), tag))
         found.sort(key=lambda pair: pair[0].valid_from or datetime.min)
         for (first, other), (second, tag) in pairwise(found):
@@ -61,16 +63,11 @@ class Schedules:
         return [substitute for substitute, _ in found]
 
     @cached_property
-    def _standing_in(self) -> dict[Entry | None, list[tuple[Entry, Tag]]]:
-        found: dict[Entry | None, list[tuple[Entry, Tag]]] = {}
+    def _standing_in(self) -> dict[Entry | None, list[Entry]]:
+        found: dict[Entry | None, list[Entry]] = {}
         for entry in self._folder.all("schedule"):
-            try:
-                with self._folder.tracker.apart():  # a job depends on its own schedule's substitutes only
-                    tag = self._folder.read(entry)
-            except ConfigurationError:  # it is reported when all the files are read
-                continue
-            if covered := tag.get("substitute"):
-                found.setdefault(self._folder.find("schedule", covered, entry.folder), []).append((entry, tag))
+            for covered in self._folder.references(entry, "substitute")[:1]:
+                found.setdefault(self._folder.find("schedule", covered, entry.folder), []).append(entry)
         return found
 
     @cached_property
