@@ -54,9 +54,11 @@ class NativeLoader(Loader):
 
     def load(self, path: Path, plugins: Plugins, overrides: "Overrides") -> "Project":
         from stepwell.flow.grants import noting_symlinks
-        from stepwell.flow.model import Project
+        from stepwell.flow.model import Overrides, Project
         from stepwell.flow.native import read_flow
+        from stepwell.flow.neighbours import Neighbours
 
+        read: list[Flow] = []
         flows: dict[str, Flow] = {}
         problems: list[Problem] = []
         doubtful: set[str] = set()
@@ -67,10 +69,28 @@ class NativeLoader(Loader):
             except ConfigurationError as error:
                 problems += error.problems
                 continue
-            if (first := flows.setdefault(flow.name, flow)) is not flow:
+            if misplaced := _using_the_folder_of_flows(flow, path):
+                problems += misplaced
+            else:
+                read.append(flow)
+        # A flow that loses its name below is out of sight later, and with it the folders that it has opened to others.
+        has_twins = len({flow.name for flow in read}) < len(read)
+        neighbours = Neighbours(read if has_twins else (), Overrides())
+        for flow in read:
+            if planted := list(neighbours.planted(flow)):
+                problems += planted
+            elif (first := flows.setdefault(flow.name, flow)) is not flow:
                 problems.append(Problem(flow.place, f"{first.place.file} has the name '{flow.name}' already"))
                 doubtful.add(flow.name)  # the first may be the intruder
         return Project(tuple(flow for flow in flows.values() if flow.name not in doubtful), tuple(problems))
+
+
+def _using_the_folder_of_flows(flow: "Flow", path: Path) -> list[Problem]:
+    if not path.is_dir() or flow_files(path):
+        return []
+    cause = f"a job that arrives in {path.resolve()} could be loaded as a flow; choose a subfolder"
+    users = (name for name, behaviour in flow.behaviours.items() if str(path.resolve()) in behaviour.folders)
+    return [Problem(flow.elements[name].place, cause) for name in users]
 
 
 def _flows_at(path: Path) -> list[Path]:

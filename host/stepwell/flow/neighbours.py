@@ -39,7 +39,7 @@ class Neighbours:
         return {
             folder: flow
             for flow in self._flows
-            for folder in {*self._overrides.grants.write, *_write_grants(flow), *flow.references}
+            for folder in {*self._overrides.grants.write, *_write_grants(flow), *flow.references, *_folders(flow)}
             if not lies_in(self._real(flow.place.file), [folder])
         }
 
@@ -56,6 +56,10 @@ class Neighbours:
 def _write_grants(flow: Flow) -> Iterator[str]:
     work = (element.work for element in flow.elements.values())
     return (path for each in work if isinstance(each, ScriptWork) for path in each.grants.write)
+
+
+def _folders(flow: Flow) -> Iterator[str]:
+    return (folder for behaviour in flow.behaviours.values() for folder in behaviour.folders)
 
 
 def _upwards(path: str) -> Iterator[str]:

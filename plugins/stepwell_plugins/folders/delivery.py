@@ -7,7 +7,7 @@ the staged file's absence proves the delivery, even if a consumer has emptied th
 import asyncio
 import errno
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import count
@@ -55,6 +55,10 @@ class Delivery(Behaviour):
 
     def summary(self, flow: Flow) -> str:
         return f"delivers to {flow.shorten(self.folder)}/"
+
+    def check(self, flow: Flow) -> Iterator[str]:
+        if self.folder == os.path.realpath(flow.folder):
+            yield "a job delivered beside the flow's file could be loaded as a flow or a module; choose a subfolder"
 
     async def start(self, port: "Port") -> None:
         # Copies are staged in a folder of their own: if that is gone too, someone else removed them.

@@ -3,8 +3,8 @@
 import asyncio
 import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Container, Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,7 @@ from stepwell_plugins.folders import taking
 from stepwell_plugins.folders.delivery import Delivery
 from stepwell_plugins.folders.events import Change, events
 from stepwell_plugins.folders.location import reach
+from stepwell_plugins.folders.rivals import TAKEN, turn_at
 from stepwell_plugins.folders.settling import Item, Settling, look_at
 from stepwell_plugins.folders.writers import Writers
 from stepwell_sandbox.policy import lies_in
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
 LOCAL_SETTLE, REMOTE_SETTLE = 2.0, 30.0
 _LOCAL_RESCAN, _REMOTE_RESCAN, _UNWATCHED_RESCAN = 30.0, 5.0, 1.0
 _ITEMS_PER_COMMIT = 500
-_TAKEN = "taken"  # items that are jobs, but still lie in the folder
 
 
 @dataclass
@@ -38,6 +38,7 @@ class Look:
 
     claims: str
     taken: dict[bytes, bytes]  # by name, what tells each item that is a job, and still lies there, from a newcomer
+    taken_by_rivals: Container[tuple[bytes, bytes]]
     pins: Pins = field(default_factory=Pins)
     arrivals: list[Arrival] = field(default_factory=list)
     marks: dict[bytes, bytes | None] = field(default_factory=dict)
@@ -108,7 +109,8 @@ class Intake(Behaviour):
 
     async def poll(self, port: "Port") -> NextPoll:
         try:
-            await self._poll(port)
+            async with nullcontext(()) if self._leave else turn_at(self.folder, port) as taken_by_rivals:
+                await self._poll(port, taken_by_rivals)
         except BaseException:
             self._next_scan = 0.0  # start afresh from what the folders and the database say
             self._settling = Settling(self._writers)
@@ -117,7 +119,7 @@ class Intake(Behaviour):
         expects_jobs = bool(self._changed) or self._settling.expects_items
         return NextPoll(port.now() + max(0.0, soonest - time.monotonic()), expects_jobs, can_wait=True)
 
-    async def _poll(self, port: "Port") -> None:
+    async def _poll(self, port: "Port", taken_by_rivals: Container[tuple[bytes, bytes]]) -> None:
         if self._would_take(port.state.path):
             raise StepwellError(f"the state folder lies in the hot folder {self.folder}; move it with --state")
         home = port.state.private(port.element_id)
@@ -125,7 +127,7 @@ class Intake(Behaviour):
             await self._recover(port, home)
             await self._prepare_scan(port)
         changed, self._changed = self._changed, set()
-        found = Look(os.path.join(home, os.urandom(8).hex()), self._taken)
+        found = Look(os.path.join(home, os.urandom(8).hex()), self._taken, taken_by_rivals)
         await asyncio.to_thread(self._look_and_let_go, found, changed, whole)
         self._writers.follow(self._settling.foreign_folders)
         earlier, self._warnings = self._warnings, []
@@ -135,7 +137,7 @@ class Intake(Behaviour):
             await reach(self.folder, port)  # items are not gone just because their share is
 
         def also(changes: Transaction) -> None:
-            port.mark(changes, _TAKEN, found.marks)
+            port.mark(changes, TAKEN, found.marks)
             if os.path.isdir(found.claims):
                 changes.discard(found.claims)
 
@@ -162,7 +164,7 @@ class Intake(Behaviour):
             (REMOTE_SETTLE if is_remote else LOCAL_SETTLE) if self._settle is None else self._settle
         )
         self._settling.silence = REMOTE_SETTLE if self._settle is None else 0.0
-        self._taken = port.marks(_TAKEN)
+        self._taken = port.marks(TAKEN)
         pause = _REMOTE_RESCAN if is_remote else _LOCAL_RESCAN
         try:
             events().watch(self.folder, self._on_event)
@@ -234,7 +236,7 @@ class Intake(Behaviour):
 
     def _take(self, item: Item, found: Look) -> None:
         key = os.fsencode(item.name)
-        if self.holds_back(item.name):
+        if self.holds_back(item.name) or (key, item.fingerprint.encode()) in found.taken_by_rivals:
             return
         if self._leave:
             if (identity := taking.identity(item.path).encode()) == self._taken.get(key):
