@@ -10,6 +10,7 @@ from stepwell.flow.grants import follow
 from stepwell.flow.model import Element, Flow, Overrides, ScriptWork
 from stepwell.flow.neighbours import Neighbours
 from stepwell.store.folder import StateFolder
+from stepwell_sandbox import system
 from stepwell_sandbox.policy import lies_in
 
 if TYPE_CHECKING:
@@ -19,13 +20,14 @@ if TYPE_CHECKING:
 def vet(
     flow: Flow, rosters: Sequence["Roster"], overrides: Overrides, state: StateFolder, neighbours: Neighbours
 ) -> Iterator[Problem]:
+    own_code = [file for roster in rosters for script in roster.scripts for file in script.files]
     code = [str(scripts.cache_folder())]
     code += neighbours.files_in(path for roster in rosters for path in roster.grants.write)
-    code += (file for roster in rosters for script in roster.scripts for file in script.files)
+    code += own_code
     for roster in rosters:
         place = flow.elements[roster.elements[0].name].place
         yield from (Problem(place, cause) for cause in bad_grants(roster, state.path, code))
-    yield from neighbours.planted(flow)
+    yield from neighbours.planted(flow, own_code)
     if writable := neighbours.writable:
         for place, symlink in _symlinks_of(flow, overrides, state):
             if cause := planted(symlink, writable):
@@ -52,7 +54,8 @@ def bad_grants(roster: "Roster", state: str, code: list[str]) -> Iterator[str]:
                 )
     if is_here and (workdir := roster.work.workdir) and not os.path.isdir(workdir):
         yield f"the working folder {workdir} does not exist"
-    if inside := next((path for path in needs.read if lies_in(state, [path])), None):
+    readable = (*needs.read, *map(os.path.realpath, system.readable(grants | needs)))
+    if inside := next((path for path in readable if lies_in(state, [path])), None):
         yield f"the state folder lies in {inside}, which workers must be able to read; move it with --state"
 
 

@@ -43,9 +43,9 @@ class Neighbours:
             if not lies_in(self._real(flow.place.file), [folder])
         }
 
-    def planted(self, flow: Flow) -> Iterator[Problem]:
+    def planted(self, flow: Flow, code: Iterable[str] = ()) -> Iterator[Problem]:
         """A flow made of such a file would give whoever put it there a script, or grants, of their choice."""
-        for file in map(os.fspath, flow.files) if self._open_folders else ():
+        for file in (*map(os.fspath, flow.files), *code) if self._open_folders else ():
             for folder in _upwards(self._real(file)):
                 if (owner := self._open_folders.get(folder)) and owner.place != flow.place:
                     cause = f"this lies in {folder}, which flow '{owner.name}' writes to or takes files from"

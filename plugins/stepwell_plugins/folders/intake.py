@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Container, Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 from stepwell import names
@@ -203,7 +204,8 @@ class Intake(Behaviour):
     def _look(self, found: Look, changed: set[str], whole: bool) -> None:
         self.review(found)
         if whole:
-            changed.update(filter(self._wants, taking.list_and_tidy(self.folder, self._taken)))
+            present = taking.list_and_tidy(self.folder, self._taken, partial(self._complain, found))
+            changed.update(filter(self._wants, present))
             changed.update(map(os.fsdecode, self._taken))
         for name in changed:
             if name not in self._settling:
@@ -268,9 +270,13 @@ class Intake(Behaviour):
                     found.marks[os.fsencode(name)] = None
             elif isinstance(error, BlockingIOError | FileNotFoundError):  # still changing
                 self._changed.add(name)
-            elif self._complaints.get(name) != (cause := error.strerror or str(error)):
-                self._complaints[name] = cause
-                found.warnings.append(f"{names.readable(os.fsencode(name))!r} is left in {self.folder}: {cause}")
+            else:
+                self._complain(found, name, error)
+
+    def _complain(self, found: Look, name: str, error: OSError) -> None:
+        if self._complaints.get(name) != (cause := error.strerror or str(error)):
+            self._complaints[name] = cause
+            found.warnings.append(f"{names.readable(os.fsencode(name))!r} is left in {self.folder}: {cause}")
 
     def close(self) -> None:
         self._writers.follow({})

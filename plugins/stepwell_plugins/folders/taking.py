@@ -4,7 +4,7 @@ import ctypes
 import errno
 import os
 import struct
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from hashlib import blake2b
 
@@ -73,7 +73,7 @@ def remove_original(item: Item, pins: Pins) -> None:
         _discard(aside)
 
 
-def list_and_tidy(folder: str, taken: Mapping[bytes, bytes]) -> list[str]:
+def list_and_tidy(folder: str, taken: Mapping[bytes, bytes], complain: Callable[[str, OSError], None]) -> list[str]:
     """List a hot folder, once it is rid of what a crash has left of `remove_original`. `taken` has the fingerprints."""
     with pinned(folder) as pin:
         present = os.listdir(pin)
@@ -81,17 +81,19 @@ def list_and_tidy(folder: str, taken: Mapping[bytes, bytes]) -> list[str]:
         owners = {_aside(os.fsdecode(name)): name for name in taken} if leftovers else {}
         for leftover in leftovers:
             path, owner = f"{pin}/{leftover}", owners.get(leftover)
-            with suppress(OSError):
+            try:
                 if owner and trees.fingerprint(path).encode() != taken[owner]:
                     present.append(durable.put_back(path, f"{pin}/{os.fsdecode(owner)}"))
                 elif owner or leftover.startswith(_REMOVING):
                     _discard(path)
+            except OSError as error:
+                complain(leftover, error)
     return present
 
 
 def _discard(path: str) -> None:
     """A folder goes in one move, or a crash could leave half of it to be taken again."""
-    if os.path.isdir(path):
+    if os.path.isdir(path) and not os.path.basename(path).startswith(_REMOVING):
         os.rename(path, path := f"{os.path.dirname(path)}/{_REMOVING}{os.urandom(6).hex()}")
     trees.remove(path)
 

@@ -301,8 +301,23 @@ def test_a_file_that_replaces_another_just_before_that_is_removed_gets_its_own_j
 def test_a_newcomer_that_a_crash_has_left_aside_goes_back(project):
     first = trees.fingerprint(str(project.write("in/a", "first")))
     project.write(f"in/{taking._aside('a')}", "second")
-    taking.list_and_tidy(str(project.root / "in"), {b"a": first.encode()})
+    taking.list_and_tidy(str(project.root / "in"), {b"a": first.encode()}, lambda _, error: pytest.fail(str(error)))
     assert sorted((name[0], content) for name, content in files_in(project.root / "in").items()) == [
         ("a", b"first"),
         ("a", b"second"),
     ]
+
+
+def test_an_original_that_cannot_be_removed_is_reported(project, other_disk, monkeypatch):
+    def remove(path, real=trees.remove):
+        if os.path.realpath(path).startswith(str(other_disk)):
+            raise PermissionError(13, "Permission denied")  # as in a subfolder of another user's
+        real(path)
+
+    flow(project, f"inbox: {{watch: {other_disk}, settle: 0, to: out}}\nout: {{deliver: out}}")
+    project.write(other_disk / "box/inner/a", "a")
+    monkeypatch.setattr(trees, "remove", remove)
+    project.run()
+    (leftover,) = os.listdir(other_disk)
+    assert f"'{leftover}' is left in {other_disk}: Permission denied" in project.cli("run", ".", "--until-idle").output
+    assert len(project.jobs()) == 1
