@@ -83,6 +83,16 @@ class Project:
         return (self.root.parent / "host.log").read_text()
 
 
+@contextmanager
+def frozen(process):
+    process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+    try:
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
+
+
 def messages(result):
     return [entry["message"] for entry in result["log"]]
 

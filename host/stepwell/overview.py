@@ -13,7 +13,7 @@ from stepwell import names, values
 from stepwell.flow.model import Element, Flow, ScriptWork
 from stepwell.protocol import JobRecord, Status
 from stepwell.store.database import Database
-from stepwell.store.topics import HALT, PAUSED, PROBLEM, TIMED_HALT, WORKERS
+from stepwell.store.topics import HALT, PAUSED, PLANNED, PROBLEM, TIMED_HALT, WORKERS
 
 STATUSES: tuple[Status, ...] = ("waiting", "running", "held", "failed", "done")
 
@@ -69,6 +69,7 @@ def overview(
     }
     timed = {key: text for key, text in database.marked(TIMED_HALT).items() if key in holding}
     halts = {key: text.decode() for key, text in (timed | database.marked(HALT)).items()}
+    planned = database.marked(PLANNED) if running else {}
     said = "\n".join(problems.values())
     problems |= {(file, ""): text for file, text in (unloaded or {}).items() if text not in said}
     occupied: dict[str, list[str]] = {name: [] for name in (*flows, *(flow for flow, _ in problems))}
@@ -85,7 +86,8 @@ def overview(
             state.summary, state.monitors = work.script.target, [each.target for each in work.monitors]
         else:
             state.summary = work.summary(flow)
-            if not element.lacks and (start := work.next_start(now)) is not None:
+            starts = work.next_start(now), float(planned.get(key, 0))
+            if not element.lacks and (start := min((each for each in starts if each and each > now), default=None)):
                 state.next_start = datetime.fromtimestamp(start, ZoneInfo(flow.timezone))
         return state
 

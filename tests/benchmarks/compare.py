@@ -35,13 +35,17 @@ def backlog():
     found = in_turns(
         Huey=lambda: others.huey_backlog(2_000),
         **{name: lambda name=name: ours.backlog(name, 20_000) for name in (*languages, "Switch", "JS7")},
-        monitor=lambda: ours.live_folder(5_000),
+        scripts=lambda: ours.three_switch_scripts(20_000),
+        jobs=lambda: ours.live_folder(10_000, different=True),
+        job=lambda: ours.live_folder(10_000, different=False),
     )
     for name, times in languages.items():
         row(f"Backlog, {name}", f"{times} times Huey", against(found[name], found["Huey"], "Huey"))
     for work, name, native in (
-        ("Live folder with a date.js monitor", "monitor", "JavaScript"),
-        ("Switch script", "Switch", "JavaScript"),
+        ("Live folder with a date.js monitor, three jobs", "jobs", "JavaScript"),
+        ("The same, with one job at all three nodes", "job", "JavaScript"),
+        ("Three Switch scripts", "scripts", "JavaScript"),
+        ("One Switch script at all three elements", "Switch", "JavaScript"),
         ("JS7 job with declared arguments", "JS7", "Java"),
     ):
         row(work, f"half of native {native}", against(found[name], found[native], "native"))

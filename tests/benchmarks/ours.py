@@ -76,18 +76,31 @@ def backlog(kind, jobs):
         return drain(folder, jobs)
 
 
-def live_folder(jobs):
-    """Three JavaScript jobs, each behind a date monitor that uses date.js."""
+def three_switch_scripts(jobs):
+    """Each is an execution group of its own, whose steps go one at a time."""
+    with scratch() as folder:
+        write_flow(folder, {f"add{n}.js": SCRIPTS["Switch"]["add.js"] for n in range(STEPS)}, last={"deliver": "out"})
+        flow = json.loads((folder / "flow.yaml").read_text())
+        for n in range(STEPS):
+            flow["elements"][f"s{n}"]["script"] = f"add{n}.js"
+        (folder / "flow.yaml").write_text(json.dumps(flow))
+        return drain(folder, jobs)
+
+
+def live_folder(jobs, different):
+    """A chain of three JavaScript jobs, or of one job three times, behind a date monitor that uses date.js."""
     monitor = "function spooler_process_before() { return Date.today().is().thursday() || Date.today().getDate() > 0; }"
     body = """function spooler_process() { var all = spooler_task.order.params;
         all.set_var("n", Number(all.value("n")) + 1); return true; }"""
-    nodes = "".join(f'<job_chain_node state="s{n}" job="add" error_state="error"/>' for n in range(STEPS))
+    names = [f"add{n * different}" for n in range(STEPS)]
+    nodes = "".join(f'<job_chain_node state="s{n}" job="{name}" error_state="error"/>' for n, name in enumerate(names))
     with scratch() as folder:
         (folder / "stepwell.yaml").write_text("allow: {}\nlibraries: [datejs@0.0.2]\n")
-        (folder / "add.job.xml").write_text(
-            f'<job order="yes" stop_on_error="no"><script language="java:javascript"><![CDATA[{body}]]></script>'
-            f'<monitor><script language="java:javascript"><![CDATA[{monitor}]]></script></monitor></job>'
-        )
+        for name in names:
+            (folder / f"{name}.job.xml").write_text(
+                f'<job order="yes" stop_on_error="no"><script language="java:javascript"><![CDATA[{body}]]></script>'
+                f'<monitor><script language="java:javascript"><![CDATA[{monitor}]]></script></monitor></job>'
+            )
         (folder / "chain.job_chain.xml").write_text(
             f'<job_chain>{nodes}<job_chain_node state="success"/><job_chain_node state="error"/></job_chain>'
         )

@@ -27,7 +27,7 @@ from stepwell.flow.model import Flow, Overrides
 from stepwell.plugins import Plugins
 from stepwell.protocol import JobRecord
 from stepwell.store.database import Database
-from stepwell.store.topics import PROBLEM, WORKERS
+from stepwell.store.topics import PLANNED, PROBLEM, WORKERS
 from stepwell.store.transaction import Event, Transaction
 
 Result = TypeVar("Result")
@@ -158,7 +158,7 @@ class Engine:
     def _clear_up(self, changes: Transaction) -> None:
         """After the host before this one."""
         self.ledger.throw_away(self.database.folder.abandoned())
-        for topic in (PROBLEM, WORKERS):
+        for topic in (PLANNED, PROBLEM, WORKERS):
             for flow, element in self.database.marked(topic):
                 for key in self.database.marks(topic, flow, element):
                     changes.mark(topic, flow, element, key, None)

@@ -140,7 +140,7 @@ class ScriptLane(Lane):
             return crew.hiring < most and not self._locks and self._is_queued(crew.hiring + 1)
         if (self._home is not None and not crew.has_room_for(self._home)) or not self._has_work():
             return False
-        return not crew.agency or self.engine.locks.are_free(self._locks)  # a pool's worker would not wait for them
+        return self.engine.locks.are_free(self._locks)  # or the worker would stand idle
 
     async def _hire(self) -> None:
         try:

@@ -5,6 +5,7 @@ import json
 import threading
 import time
 from contextlib import closing, contextmanager
+from datetime import datetime
 from itertools import permutations
 
 import pytest
@@ -300,3 +301,26 @@ def test_of_two_native_flows_with_one_name_neither_displaces_the_other(project):
         project.write(f"{folder}/flow.yaml", f"name: {name}\nelements:\n  s: {{script: s.py}}")
         project.write(f"{folder}/s.py", "def run(job, step): pass")
     assert [flow.name for flow in load_project(project.root, Plugins(pytest.fail)).flows] == ["c"]
+
+
+def test_status_knows_when_a_job_repeats(live):
+    live.job("hourly", ONCE, extra='<run_time><period repeat="3600"/></run_time>', attributes="")
+    live.write("stepwell.yaml", f"allow: {{}}\ntimezone: Etc/GMT{time.gmtime().tm_hour - 12:+}")  # where it is noon
+
+    def minutes_to_go():
+        (flow,) = live.project.records("status", "live")[0]["flows"]
+        starts = filter(None, (each["next_start"] for each in flow["elements"]))
+        return [round((datetime.fromisoformat(each).timestamp() - time.time()) / 60) for each in starts]
+
+    with live.project.host("live"):
+        wait_until(lambda: minutes_to_go() == [60], 20)
+
+
+def test_a_slow_job_does_not_hold_up_another_of_its_chain(live):
+    live.job("slow", "function spooler_process() { while (true); }")
+    live.job("quick", PASS)
+    live.chain('state="slow" job="slow"', 'state="quick" job="quick" next_state="success"')
+    live.order("chain,second", attributes='state="quick"')
+    live.submit()
+    with live.project.host("live"):
+        wait_until(lambda: sorted(job["status"] for job in live.project.jobs("live")) == ["done", "running"], 30)

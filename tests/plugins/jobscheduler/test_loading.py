@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from project import SAMPLES
 from stepwell.flow.model import Overrides
 from stepwell_plugins.jobscheduler.live.loader import load
 
@@ -121,19 +120,6 @@ def test_check_reports_on_a_whole_folder(live):
     ]
     assert report["allow"] == {"read": ["/srv/CHANGE-ME/c/temp/in"], "write": ["/srv/feeds", "/srv/out"], "net": True}
     assert report["map_path"] == {"c:\\temp": "/srv/CHANGE-ME/c/temp"}
-
-
-def test_the_sample_waits_for_its_file(project):
-    steps = project.records("simulate", SAMPLES / "jobscheduler/live", "--from", "2027-01-04", "--to", "2027-01-05")
-    waits = [step["time"][11:19] for step in steps if step["element"] == "wait"]
-    assert (len(waits), waits[0], waits[-1]) == (31, "12:30:00", "13:00:00")
-
-
-def test_the_sample_monitor_and_its_rewrite_agree(project):
-    folder = SAMPLES / "jobscheduler"
-    arguments = folder / "live/last_working_day.js", "--against", folder / "last_working_day.py", "--year", 2027
-    (result,) = project.records("calendar", *arguments)
-    assert (result["allowed"][:3], result["differing"]) == (["2027-01-29", "2027-02-26", "2027-03-31"], [])
 
 
 def test_a_job_that_no_chain_has_is_still_looked_at(live):

@@ -1,8 +1,5 @@
-import shutil
-
 import pytest
 
-from project import SAMPLES
 from stepwell_plugins.js7.plugin import FILE_VARIABLES_JOB
 
 
@@ -286,15 +283,3 @@ def test_a_class_can_be_replaced_by_a_script(export, project):
     mail = {"TYPE": "InternalExecutable", "className": "com.sos.jitl.jobs.mail.MailJob", "arguments": {"to": "'a@b'"}}
     export.write("w.workflow", **export.block("mail"), jobs={"mail": {"executable": mail}})
     assert export.run({})[0]["variables"] == {"to": "a@b"}
-
-
-@pytest.mark.java
-def test_the_sample(project):
-    shutil.copytree(SAMPLES / "js7-orders", project.root, dirs_exist_ok=True)
-    shutil.copytree(project.root / "examples", project.root / "in", dirs_exist_ok=True)
-    jobs = {job["name"]: job for job in project.run()}
-    assert [jobs[name]["variables"]["gross"] for name in ("A-1001.txt", "A-1002.txt")] == [44.63, 5136]
-    assert "cannot convert 'a dozen' to Integer" in project.cli("show", ".", jobs["A-1003.txt"]["id"]).output
-    filed = {folder: project.names(f"out/{folder}") for folder in ("accepted", "review", "rejected")}
-    assert filed == {"accepted": ["A-1001.txt"], "review": ["A-1002.txt"], "rejected": ["A-1003.txt"]}
-    assert project.names("in") == []

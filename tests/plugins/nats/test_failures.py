@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from cluster import Gate, marks, write_flow
+from flows import descendants, is_alive
 from project import wait_until
 
 
@@ -156,8 +157,8 @@ def test_a_job_that_kills_each_sandbox_is_given_up(project, cluster, gate):
     with project.host(".", "--nats", cluster.url, "--until-idle") as host:
         for runs in range(1, 6):
             wait_until(lambda runs=runs: gate.count(1) == runs)
-            with open(f"/proc/{worker.pid}/task/{worker.pid}/children") as children:
-                os.kill(int(children.read()), signal.SIGKILL)
+            _nursery, warden, *_ = filter(is_alive, descendants(worker.pid))
+            os.kill(warden, signal.SIGKILL)
         assert host.wait(30) == 0
     assert project.jobs()[0]["error"].startswith("interrupted")
     assert gate.count(1) == 5

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from cluster import marks, write_flow
-from project import wait_until
+from project import frozen, wait_until
 
 COUNTS = 'def run(job, step):\n    job.set("n", job.get("n", 0) + 1)\n'
 GLANCES = """<job order="yes"><script language="javascript">
@@ -154,10 +154,11 @@ def test_a_watched_file_is_not_fetched_through_a_link_that_leads_out(project, cl
     project.write("private/a.txt", "private")
     project.write("read.py", 'def run(job, step):\n    job.set("text", job.read_text())\n')
     write_flow(project, inbox={"watch": "in", "leave": True, "settle": "0s", "to": "work"}, work=pooled("read.py"))
-    with project.host(".", "--nats", cluster.url):
+    with project.host(".", "--nats", cluster.url) as host:
         wait_until(project.jobs)
-        (project.root / "in").rename(project.root / "was-in")
-        (project.root / "in").symlink_to("private")
+        with frozen(host):  # or it would make the folder again
+            (project.root / "in").rename(project.root / "was-in")
+            (project.root / "in").symlink_to("private")
         cluster.worker("one")
         wait_until(lambda: project.jobs()[0]["status"] in ("done", "failed"))
     job = project.jobs()[0]

@@ -120,6 +120,8 @@ class Chains:
         with self._folder.needs() as missing:
             if tag.name == "job_chain_node.job_chain":
                 job, station.inner = None, self._inner(live, tag)
+                if live.tag.get("process_class"):
+                    self._folder.warn(tag, "the chain's process class has no effect on the jobs of this nested chain")
             else:
                 job = self._job(tag, live.entry)
         station.lacks = tuple(missing)

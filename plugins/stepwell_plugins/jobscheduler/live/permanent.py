@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from stepwell.flow.model import Arrival, Behaviour, Flow, NextPoll
 from stepwell.protocol import JobRecord
+from stepwell.store.topics import PLANNED
 from stepwell.store.transaction import Transaction
 from stepwell_plugins.jobscheduler.live.standing import apply
 from stepwell_plugins.jobscheduler.run_time import RunTime
@@ -77,6 +78,13 @@ class PermanentOrder(Starts):
             self._times.planned = port.now()
 
     async def poll(self, port: "Port") -> NextPoll | None:
+        again = await self._start_if_due(port)
+        planned = None if self._times.planned is None else repr(self._times.planned).encode()
+        if port.marks(PLANNED).get(b"") != planned:
+            await port.commit(lambda changes: port.mark(changes, PLANNED, {b"": planned}))
+        return again
+
+    async def _start_if_due(self, port: "Port") -> NextPoll | None:
         if not self._is_under_way(port):
             if self._times.was_under_way:
                 self._times.note_end(port.now())

@@ -25,6 +25,7 @@ class JobProgram(Program):
     def __init__(self, script: Script, environment: Environment) -> None:
         spec = msgspec.convert(script.options["spec"], Spec)
         self.serial = spec.job.tasks == 1 and any(part.keeps_state for part in (spec.body, *spec.monitors))
+        self.home = spec.job.entry.path
         self._spec = spec
         self._environment = environment
         self._surroundings = Surroundings(environment, spec.node, script.options["catalog"])
