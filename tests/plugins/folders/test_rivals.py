@@ -30,7 +30,8 @@ def test_an_original_that_a_former_host_has_left_is_no_job_for_the_other(project
     with monkeypatch.context() as patch:
         patch.setattr(taking, "remove_original", refuse)
         project.run()
+        watcher(project, "a", other_disk)
+        project.run()
     assert os.listdir(other_disk) == ["one"]
-    watcher(project, "a", other_disk)
     assert column(project.run(), "flow") == ["b"]
     assert os.listdir(other_disk) == []
