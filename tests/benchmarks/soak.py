@@ -134,7 +134,7 @@ class Soak:
                     through, victim = plan.pop()
                     self.work_until(host, through)
                     time.sleep(self.random.uniform(0, 0.1))
-                    self.processes = descendants(host.pid)
+                    self.processes = self.processes_of(host)
                     if victim == "host":
                         host.kill()
                         host.wait()
@@ -146,12 +146,21 @@ class Soak:
         self.await_no_orphan()
 
     def kill_a_worker(self, host):
-        """Or the parent that watches over it."""
-        self.processes = [each for each in descendants(host.pid) if is_alive(each)]
+        """Or its warden, or the nursery."""
+        self.processes = self.processes_of(host)
         with suppress(ProcessLookupError, IndexError):
             os.kill(self.random.choice(self.processes), signal.SIGKILL)
             return True
         return False
+
+    def processes_of(self, host):
+        """Workers whose nursery has been killed are no longer its descendants, but they work in its state folder."""
+        found = set(descendants(host.pid))
+        for process in filter(str.isdecimal, os.listdir("/proc")):
+            with suppress(OSError):
+                if os.readlink(f"/proc/{process}/cwd").startswith(f"{self.project.root}/.stepwell/"):
+                    found.add(int(process))
+        return sorted(filter(is_alive, found))
 
     def await_no_orphan(self):
         wait_until(lambda: not any(map(is_alive, self.processes)), seconds=30)
