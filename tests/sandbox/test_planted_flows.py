@@ -44,6 +44,7 @@ def test_a_script_that_another_flow_can_change_is_not_run(project, granted):
     project.write("b/flow.yaml", "elements: {work: {script: ../code/work.py}}")
     said = project.cli("run", ".", "--until-idle", codes=(0, 2)).output
     assert ("code/work.py: this lies in" in said) == (granted == "code"), said
+    project.cli("check", ".", codes=(int(granted == "code"),))
 
 
 def test_a_state_folder_that_every_script_could_read_is_refused(project, monkeypatch):

@@ -27,11 +27,20 @@ def vet(
     for roster in rosters:
         place = flow.elements[roster.elements[0].name].place
         yield from (Problem(place, cause) for cause in bad_grants(roster, state.path, code))
-    yield from neighbours.planted(flow, own_code)
-    if writable := neighbours.writable:
-        for place, symlink in _symlinks_of(flow, overrides, state):
-            if cause := planted(symlink, writable):
-                yield Problem(place, cause)
+    yield from among_neighbours(flow, own_code, overrides, neighbours)
+    causes = (planted(symlink, neighbours.writable) for symlink in follow(state.as_given)[1])
+    yield from (Problem(flow.place, cause) for cause in causes if cause)
+
+
+def among_neighbours(
+    flow: Flow, code: Iterable[str], overrides: Overrides, neighbours: Neighbours
+) -> Iterator[Problem]:
+    """What is wrong only with the host's other flows beside it. `code` is the files of its scripts."""
+    yield from neighbours.planted(flow, code)
+    yield from neighbours.entangled(flow)
+    for place, symlink in _symlinks_of(flow, overrides) if neighbours.writable else ():
+        if cause := planted(symlink, neighbours.writable):
+            yield Problem(place, cause)
 
 
 def bad_grants(roster: "Roster", state: str, code: list[str]) -> Iterator[str]:
@@ -70,11 +79,11 @@ def planted(symlink: str, writable: Iterable[str]) -> str | None:
     return None
 
 
-def _symlinks_of(flow: Flow, overrides: Overrides, state: StateFolder) -> Iterator[tuple[Place, str]]:
+def _symlinks_of(flow: Flow, overrides: Overrides) -> Iterator[tuple[Place, str]]:
     for symlink, real in {**overrides.symlinks, **flow.symlinks}.items():
         users = (element.place for element in flow.elements.values() if real in _paths_of(element))
         yield next(users, flow.place), symlink
-    yield from ((flow.place, symlink) for file in (*flow.files, state.as_given) for symlink in follow(file)[1])
+    yield from ((flow.place, symlink) for file in flow.files for symlink in follow(file)[1])
     for element in flow.elements.values():
         for request in (element.work.script, *element.work.monitors) if isinstance(element.work, ScriptWork) else ():
             for name in (request.target, *request.libraries, *request.classpath):

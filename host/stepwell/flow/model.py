@@ -98,6 +98,10 @@ class Behaviour:
         """What is wrong with this element in that flow. Touch nothing."""
         return ()
 
+    def would_take(self, path: str) -> bool:
+        """Whether what lies at this real path, beneath one of its `folders`, would go into a job."""
+        return False
+
     def succeed(self, former: "Behaviour") -> None:
         """It is about to replace this one of the flow's former version, which still runs. It may yet be refused."""
 

@@ -2,6 +2,7 @@
 
 import os
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
@@ -51,6 +52,34 @@ class Neighbours:
                     cause = f"this lies in {folder}, which flow '{owner.name}' writes to or takes files from"
                     yield Problem(Place(file), f"{cause}, so it is not trusted; move one of the two")
                     return
+
+    def entangled(self, flow: Flow) -> list[Problem]:
+        """One flow would take another's folder or secret as a job. Neither of the two runs."""
+        return self._entanglements.get(flow.name, [])
+
+    @cached_property
+    def _entanglements(self) -> dict[str, list[Problem]]:
+        users: defaultdict[str, list[tuple[Flow, str]]] = defaultdict(list)
+        flows = {flow.name: flow for flow in self._flows}.values()  # of two versions, the later
+        for flow in flows:
+            for name, behaviour in flow.behaviours.items():
+                for folder in behaviour.folders:
+                    users[folder].append((flow, name))
+        found: defaultdict[str, list[Problem]] = defaultdict(list)
+        for flow in flows:
+            for path in dict.fromkeys((*_folders(flow), *map(self._real, _secret_files(flow)))):
+                for taker, name in (user for above in _upwards(os.path.dirname(path)) for user in users.get(above, ())):
+                    if taker.name != flow.name and taker.behaviours[name].would_take(path):
+                        cause = f"it would take {path}, which flow '{flow.name}' uses, as a job; move one of the two"
+                        for each in (flow, taker):
+                            found[each.name].append(Problem(taker.elements[name].place, cause))
+        return found
+
+
+def _secret_files(flow: Flow) -> Iterator[str]:
+    work = (element.work for element in flow.elements.values())
+    secrets = (secret for each in work if isinstance(each, ScriptWork) for secret in each.secrets.values())
+    return (os.fspath(secret.file) for secret in secrets if secret.file)
 
 
 def _write_grants(flow: Flow) -> Iterator[str]:

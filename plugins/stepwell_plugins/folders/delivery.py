@@ -111,7 +111,7 @@ class Delivery(Behaviour):
 
     def _look_for_proof(self, parcels: list[_Parcel]) -> None:
         for parcel in parcels:
-            if parcel.intent and _was_renamed(parcel):
+            if parcel.intent and _was_renamed(parcel, self.folder):
                 parcel.delivered = f"to {names.readable(os.fsencode(self.folder))}"
 
     def _stage(self, parcels: list[_Parcel], same_mount: bool, pins: Pins) -> OSError | None:
@@ -174,12 +174,15 @@ def _with_pins(work: Callable[..., OSError | None], *arguments: object) -> OSErr
         return work(*arguments, pins)
 
 
-def _was_renamed(parcel: _Parcel) -> bool:
+def _was_renamed(parcel: _Parcel, folder: str) -> bool:
     try:
         status = os.lstat(parcel.staged)
     except FileNotFoundError:
         return os.path.isdir(os.path.dirname(parcel.staged))
-    return os.path.isfile(parcel.staged) and status.st_nlink > 1  # where renaming takes a link and an unlink
+    if not (os.path.isfile(parcel.staged) and status.st_nlink > 1):
+        return False
+    with os.scandir(folder) as entries:  # where renaming takes a link and an unlink, the link may have been made
+        return any(os.path.samestat(status, each.stat(follow_symlinks=False)) for each in entries)
 
 
 def _is_unshared(payload: str) -> bool:

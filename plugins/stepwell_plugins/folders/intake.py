@@ -76,14 +76,17 @@ class Intake(Behaviour):
     def check(self, flow: Flow) -> Iterator[str]:
         kept = {os.path.realpath(flow.folder): "the flow itself"}
         for element in flow.elements.values():
-            if isinstance(element.work, Delivery) and self._would_take(element.work.folder):
+            if isinstance(element.work, Delivery) and self.would_take(element.work.folder):
                 yield f"it would take what '{element.name}' delivers, over and over; choose separate folders"
             elif isinstance(element.work, Intake) and element.work.folder != self.folder:
                 kept[element.work.folder] = f"the folder of '{element.name}'"
             elif isinstance(element.work, ScriptWork):
                 for each in (element.work.script, *element.work.monitors):
                     kept[os.path.realpath(each.path)] = each.target
-        if swallowed := next((what for path, what in kept.items() if self._would_take(path)), None):
+                for name, secret in element.work.secrets.items():
+                    if secret.file:
+                        kept[os.path.realpath(secret.file)] = f"the file of the secret '{name}'"
+        if swallowed := next((what for path, what in kept.items() if self.would_take(path)), None):
             yield f"it would take {swallowed} as a job; watch a folder of its own"
 
     def review(self, found: Look) -> None:
@@ -100,7 +103,7 @@ class Intake(Behaviour):
         """At the next poll."""
         self._changed.add(name)
 
-    def _would_take(self, path: str) -> bool:
+    def would_take(self, path: str) -> bool:
         top = os.path.relpath(path, self.folder).partition("/")[0]
         return lies_in(path, [self.folder]) and (top == "." or self._wants(top))
 
@@ -121,7 +124,7 @@ class Intake(Behaviour):
         return NextPoll(port.now() + max(0.0, soonest - time.monotonic()), expects_jobs, can_wait=True)
 
     async def _poll(self, port: "Port", taken_by_rivals: Container[tuple[bytes, bytes]]) -> None:
-        if self._would_take(port.state.path):
+        if self.would_take(port.state.path):
             raise StepwellError(f"the state folder lies in the hot folder {self.folder}; move it with --state")
         home = port.state.private(port.element_id)
         if whole := time.monotonic() >= self._next_scan:

@@ -11,6 +11,7 @@ import click
 
 from stepwell import scripts, trial
 from stepwell.cli import options, output, plugins
+from stepwell.engine.vetting import among_neighbours
 from stepwell.errors import ConfigurationError, Place, Problem, StepwellError
 from stepwell.flow.loading import load_project, refuse_usurpers
 from stepwell.flow.model import Flow, Overrides, Project, ScriptRequest, ScriptWork, Want
@@ -34,15 +35,18 @@ class Report:
         self._draft_for_loader(project)
 
     def examine(self, flow: Flow, refusals: list[Problem]) -> None:
-        found = [*flow.blockers, *refusals, *self._neighbours.planted(flow)]
+        found = [*flow.blockers, *refusals]
+        code: list[str] = []
         for work in script_work([flow]):
             self._draft(drafting.wants_in_settings(work.arguments, work.script.place), flow, work)
             for request in (work.script, *work.monitors):
                 with suppress(StepwellError):  # loading has reported it
                     script = scripts.runtime_for(request, plugins()).prepare(request, plugins())
                     found += _likely_bugs(script, request)
+                    code += script.files
                     for source in script.sources:
                         self._draft(drafting.wants_in_code(source), flow, work)
+        found += among_neighbours(flow, code, self._overrides, self._neighbours)
         self.problems |= dict.fromkeys((*found, *flow.lacks))
         if not all(problem.warning for problem in found):
             return

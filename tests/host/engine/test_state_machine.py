@@ -120,4 +120,4 @@ class Host(RuleBasedStateMachine):
 
 
 TestHost = Host.TestCase
-TestHost.settings = settings(max_examples=3, stateful_step_count=25, phases=[Phase.generate])
+TestHost.settings = settings(max_examples=6, stateful_step_count=25, phases=[Phase.generate])

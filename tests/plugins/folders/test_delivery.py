@@ -1,8 +1,11 @@
 import os
 import tracemalloc
 
+import pytest
+
 from flows import column, files_in, flow, stored_files, submit, submit_file
 from stepwell.files import durable
+from stepwell_plugins.folders.delivery import Delivery
 
 
 def test_nothing_is_ever_overwritten(project, place):
@@ -127,3 +130,20 @@ def test_a_folder_that_a_consumer_takes_whole_gets_no_more_files(project, monkey
     monkeypatch.setattr(durable, "rename_new", then_taken)
     project.run()
     assert (project.names("taken"), project.names("out")) == (["a"], ["b"])
+
+
+@pytest.mark.parametrize("link", ["backup/a.txt", "out/a.txt"])
+def test_after_a_crash_a_second_link_proves_a_delivery_only_in_its_folder(project, monkeypatch, link):
+    def die_after_linking(self, parcel, pins):
+        (project.root / link).parent.mkdir(exist_ok=True)
+        os.link(parcel.staged, project.root / link)
+        raise ZeroDivisionError
+
+    flow(project, "out: {deliver: out}")
+    submit_file(project)
+    with monkeypatch.context() as patches:
+        patches.setattr(Delivery, "_rename", die_after_linking)
+        with pytest.raises(ZeroDivisionError):
+            project.run()
+    assert column(project.run(), "status") == ["done"]
+    assert files_in(project.root / "out") == {"a.txt": b"content"}

@@ -12,12 +12,14 @@ import pytest
 
 from flows import files_in, flow
 from project import STEPWELL
+from stepwell.files.mounts import mount_of
 from stepwell_sandbox.policy import lies_in
 
-CALLS = "/^(p?write(64)?|openat|(mkdir|link|unlink|rename)(at2?)?|f(data)?sync)$"
+CALLS = "/^(p?write(64)?|openat|(mkdir|link|unlink|rename)(at2?)?|f(data)?sync|syncfs)$"
 PATH = re.compile(r'(?:<([^>]*)>, )?"([^"]*)"')
 PIN = re.compile(r"/proc/self/fd/(\d+)")
-CONTENT = {"a.txt": "a", "box/inner/one": "1"}
+FEW = {"a.txt": "a", "box/inner/one": "1"}
+MANY = FEW | {f"box/{number}": "" for number in range(40)}  # which are synced with their whole file system
 
 
 def calls_in(trace):
@@ -27,8 +29,8 @@ def calls_in(trace):
         text = PIN.sub(lambda pin, thread=thread: pins.get((thread, pin[1]), pin[0]), line)
         if "O_PATH" in text and (opened := re.search(r"= (\d+)<(.*)>$", text)):
             pins[thread, opened[1]] = opened[2]
-        kind = re.search("write|sync|open|mkdir|unlink|link|rename", name)[0]
-        if kind in ("write", "sync"):
+        kind = re.search("write|syncfs|sync|open|mkdir|unlink|link|rename", name)[0]
+        if kind in ("write", "sync", "syncfs"):
             yield kind, re.findall("<([^>]*)>", text)[:1], text
         elif kind != "open" or "O_CREAT" in text:
             yield kind, [os.path.join(*each) for each in PATH.findall(text)], text
@@ -46,6 +48,9 @@ class Disk:
         elif kind == "sync":
             self.contents.discard(paths[0])
             self.names = {each for each in self.names if os.path.dirname(each) != paths[0]}
+        elif kind == "syncfs":
+            for unsynced in (self.contents, self.names):
+                unsynced -= {each for each in unsynced if mount_of(each) == mount_of(paths[0])}
         elif kind == "unlink":
             self.contents.discard(paths[0])
             self.names.discard(paths[0])
@@ -60,7 +65,7 @@ class Disk:
         return [each for each in self.contents | self.names if lies_in(each, [path]) or lies_in(path, [each])]
 
 
-def faults_in(calls, state, place):
+def faults_in(calls, state, place, given):
     log, inbox, out = f"{state}/jobs.db-wal", f"{place}/in", f"{place}/out"
     renames = [paths for kind, paths, _ in calls if kind == "rename"]
     stored = {old for old, new in renames if "/payloads/" in new and "/payloads/" not in old}
@@ -69,7 +74,7 @@ def faults_in(calls, state, place):
     staged = {old for old, new in renames if new in delivered and lies_in(old, [out])}
     assert (len(stored), len(delivered)) == (6, 4)  # two items, each taken in, changed and sent twice
 
-    disk, unnamed, safe = Disk(f"{inbox}/{name}" for name in CONTENT), stored | staged | delivered, set()
+    disk, unnamed, safe = Disk(f"{inbox}/{name}" for name in given), stored | staged | delivered, set()
     named, originals = set(), 0
     for kind, paths, text in calls:
         if (kind, paths) == ("write", [log]):
@@ -94,7 +99,8 @@ def faults_in(calls, state, place):
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
-def test_files_and_folders_are_synced_before_anything_relies_on_them(project, place):
+@pytest.mark.parametrize("given", [FEW, MANY], ids=["few", "many"])
+def test_files_and_folders_are_synced_before_anything_relies_on_them(project, place, given):
     flow(
         project,
         f"""
@@ -108,15 +114,16 @@ def test_files_and_folders_are_synced_before_anything_relies_on_them(project, pl
         job.send(name="second-" + job.name)
         """,
     )
-    for name, content in CONTENT.items():
+    for name, content in given.items():
         project.write(place / "in" / name, content)
     trace = project.root.parent / "trace"
     strace = ["strace", "-fyz", "--string-limit=5000", f"--trace={CALLS}", f"--output={trace}"]
     subprocess.run([*strace, STEPWELL, "run", project.root, "--until-idle"], check=True)
-    assert list(files_in(place / "out").values()) == [b"changed"] * 4
+    assert list(filter(None, files_in(place / "out").values())) == [b"changed"] * 4
 
     calls, state = list(calls_in(trace.read_text())), project.root / ".stepwell"
-    assert list(faults_in(calls, state, place)) == []
-    for left_out in ("jobs.db-wal", "/staging/", "/payloads/", "/out"):
-        careless = [call for call in calls if not (call[0] == "sync" and left_out in call[1][0])]
-        assert list(faults_in(careless, state, place)), f"the check is blind to the syncs of {left_out}"
+    assert list(faults_in(calls, state, place, given)) == []
+    one_by_one = [("sync", each) for each in ("jobs.db-wal", "/staging/", "/payloads/", "/out")]
+    for kind, where in one_by_one if given is FEW else [("syncfs", "")]:
+        careless = [call for call in calls if not (call[0] == kind and where in call[1][0])]
+        assert list(faults_in(careless, state, place, given)), f"the check is blind to each {kind} of {where}"
