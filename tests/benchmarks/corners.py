@@ -2,7 +2,9 @@
 
 import argparse
 import json
+import shutil
 import time
+from pathlib import Path
 
 from machine import compile_product, fill, scratch
 from ours import SCRIPTS, command, host, query, write_flow
@@ -165,6 +167,27 @@ def live_folder(folder, size):
         (folder / f"c{n},daily.order.xml").write_text('<order><run_time single_start="12:30"/></order>')
     yield
     yield from each_of(folder, "check .", "simulate . --from 2027-01-01 --to 2027-02-01", "status .")
+
+
+@case(1, 12, "months")
+def porting(folder, size):
+    """The sample's file never comes, so each day has 31 steps. Then it is there, and each has three."""
+    shutil.copytree(Path(__file__).parents[2] / "samples/jobscheduler", folder, dirs_exist_ok=True)
+    months = ("simulate", "live", "--from", "2027-01-01", "--to", f"{2027 + size // 12}-{size % 12 + 1:02}-01")
+    yield
+    command(folder, *months)
+    yield "`simulate` of the sample chain, with 30 setbacks each working day"
+    (folder / "incoming/bookings.csv").touch()
+    command(folder, *months)
+    yield "the same with its file there"
+
+
+@case(1, 1, "year")
+def calendar(folder, _):
+    (folder / "monitor.js").write_text("function spooler_process_before() { return Date.today().is().thursday(); }")
+    yield
+    command(folder, "calendar", "monitor.js", "--year", "2027", "--library", "datejs@0.0.2")
+    yield "`calendar` of a monitor that uses date.js"
 
 
 def measure(function, size):

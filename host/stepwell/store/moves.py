@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import cache
 
 from stepwell.files import durable
 from stepwell.store.database import Database
@@ -17,6 +18,7 @@ class Mover:
         """Make the promised moves. Return what is now rubbish, for the caller to delete at leisure."""
         folder = self._database.folder
         rubbish = []
+        ensure_folder = cache(durable.ensure_folder)
         query = "SELECT id, source, target FROM moves WHERE id > ? ORDER BY id"
         for move, *paths in self._database.connection.execute(query, (self._done_up_to,)).fetchall():
             source, target = (path and os.path.join(folder.path, os.fsdecode(path)) for path in paths)
@@ -24,7 +26,7 @@ class Mover:
                 rubbish.append(target := folder.new_staging_path())
             self._unsynced.update((os.path.dirname(source), os.path.dirname(target)))
             if os.path.lexists(source):
-                durable.ensure_folder(os.path.dirname(target))
+                ensure_folder(os.path.dirname(target))
                 try:
                     durable.rename_new(source, target)
                 except FileExistsError:
