@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(shell command -v python$(file <.python-version) || echo python3)
 BIN := .venv/bin
 
 .PHONY: demo test lint bench install
@@ -17,7 +17,7 @@ lint: install
 
 bench: install
 	$(BIN)/pip install --quiet --editable '.[bench]'
-	! command -v npm >/dev/null || npm install --silent --prefix .venv node-red@4
+	! command -v npm >/dev/null || npm install --silent --prefix .venv node-red@5
 	$(BIN)/python tests/benchmarks/compare.py $(PARTS)
 
 install: .venv/installed

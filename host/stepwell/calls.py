@@ -107,7 +107,7 @@ def instant(text: str, now: float) -> float:
 
     try:
         return now - units.seconds(text) if text[-1:].isalpha() and "-" not in text else _timestamp(text)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError(f"'{text}' is not a time; write it like 2027-03-01, 2027-03-01T09:30 or 2h") from None
 
 

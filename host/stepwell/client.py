@@ -5,7 +5,7 @@ import shutil
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from urllib.parse import urlencode
 
 import msgspec
@@ -13,8 +13,7 @@ import msgspec
 from stepwell import calls, values
 from stepwell.errors import ConfigurationError, StepwellError
 
-Json = dict[str, Any]
-Kind = TypeVar("Kind", bound=calls.Call)
+type Json = dict[str, Any]
 
 
 class Client:
@@ -112,7 +111,7 @@ class Client:
         return answer
 
 
-def _checked(kind: type[Kind], **fields: Any) -> Kind:
+def _checked[Kind: calls.Call](kind: type[Kind], **fields: Any) -> Kind:
     try:
         return msgspec.convert(fields, kind)
     except msgspec.ValidationError as error:

@@ -1,7 +1,5 @@
 """The objects that plugins hand over."""
 
-from __future__ import annotations
-
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping

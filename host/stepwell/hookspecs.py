@@ -3,8 +3,6 @@
 A plugin is a module in the `stepwell` entry-point group. Every command imports it, so it should import little.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import pluggy

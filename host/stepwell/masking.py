@@ -16,7 +16,7 @@ class Masker:
         spellings = {*spelled, *(each for secret in secrets for each in _spellings(secret) if each.strip())}
         self._spellings = sorted(spellings, key=len, reverse=True)  # a long one may hold a short one
 
-    def including(self, secret: str) -> "Masker":
+    def including(self, secret: str) -> Masker:
         return Masker([secret], self._spellings)
 
     def mask(self, text: str) -> str:

@@ -23,7 +23,7 @@ GIVEN_UP = "given up"
 _ROWS_IN_MEMORY = 10_000
 _PORTION = 500  # jobs to a commit, in bulk
 
-Action = Callable[[Transaction, JobRecord], None]  # raises NotApplicable, having changed nothing
+type Action = Callable[[Transaction, JobRecord], None]  # raises NotApplicable, having changed nothing
 Ending = Literal["success", "failed"]
 
 

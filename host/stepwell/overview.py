@@ -18,7 +18,7 @@ from stepwell.store.topics import HALT, PAUSED, PLANNED, PROBLEM, TIMED_HALT, WO
 STATUSES: tuple[Status, ...] = ("waiting", "running", "held", "failed", "done")
 
 Health = Literal["ok", "paused", "halted", "broken", "removed"]
-Census = Mapping[tuple[str, str], Counter[Status]]
+type Census = Mapping[tuple[str, str], Counter[Status]]
 
 
 class ElementState(Struct):

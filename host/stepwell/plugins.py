@@ -1,7 +1,5 @@
 """Finds the plugins, and gives typed access to what they register."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from importlib.metadata import entry_points

@@ -166,7 +166,7 @@ class Ticket(Struct, array_like=True, gc=False):
     attachments: str = ""
 
     @classmethod
-    def of(cls, job: JobRecord) -> "Ticket":
+    def of(cls, job: JobRecord) -> Ticket:
         return cls(job.variables, job.notes, job.priority, job.arrival, job.family, job.attachments)
 
     def applied_to(self, job: JobRecord) -> JobRecord:

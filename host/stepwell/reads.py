@@ -6,7 +6,7 @@ values as it left them. The commit checks for each step in turn that this is wha
 
 from stepwell.protocol import Answer, Question, StepResult
 
-Reads = dict[tuple[Question, str], Answer]
+type Reads = dict[tuple[Question, str], Answer]
 
 _FEW = 8
 

@@ -27,7 +27,7 @@ class Retention:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
 
-    async def __call__(self, engine: "Engine") -> None:
+    async def __call__(self, engine: Engine) -> None:
         reader = Database(engine.database.folder)
         try:
             while True:

@@ -32,7 +32,7 @@ class Output(NamedTuple):
     variables: Mapping[str, Any]
 
     @classmethod
-    def of(cls, event: Event, route: str, database: Database) -> "Output":
+    def of(cls, event: Event, route: str, database: Database) -> Output:
         job = event.job
         path = database.payload_path(job) or (job.reference and os.fsdecode(job.reference))
         return cls(route, os.fsdecode(job.name), Path(path) if path else None, values.decode_object(job.variables))

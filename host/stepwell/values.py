@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 
 from stepwell.protocol import MAX_VALUE_DEPTH, MAX_VARIABLES_BYTES
 
-Json: TypeAlias = Any
+type Json = Any
 
 _SPELT_WHOLE_BELOW = 1e21  # by JavaScript
 _ALWAYS_PLAIN = frozenset((type(None), int, bool))
@@ -67,7 +67,7 @@ def as_text(value: object) -> str:
     """Spell a value as JSON does, so that `true` reads the same from every language."""
     try:
         spelled = value if isinstance(value, str) else encode(plain(value)).decode()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         spelled = str(value)
     return spelled if spelled.isascii() else spelled.encode(errors="replace").decode()
 

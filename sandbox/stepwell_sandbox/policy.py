@@ -18,7 +18,7 @@ class Grants(msgspec.Struct, frozen=True):
     net: bool = False
     env: tuple[str, ...] = ()
 
-    def __or__(self, other: "Grants") -> "Grants":
+    def __or__(self, other: Grants) -> Grants:
         def union(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
             return tuple(sorted({*first, *second}))
 

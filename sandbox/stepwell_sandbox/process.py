@@ -80,7 +80,7 @@ class SandboxedProcess:
             (size,) = HEADER.unpack(await self._reader.readexactly(HEADER.size))
             if size <= MAX_MESSAGE:
                 return await self._reader.readexactly(size)
-        except (asyncio.IncompleteReadError, ConnectionError):
+        except asyncio.IncompleteReadError, ConnectionError:
             ending = await self.stop(grace=1)
             if ending.startswith(CANNOT_CONFINE):
                 raise CannotConfine(ending.removeprefix(CANNOT_CONFINE)) from None

@@ -76,12 +76,12 @@ def install(grants: Grants, *, landlock_guards_truncate: bool) -> int:
     return libc.call("syscall", number, _SET_MODE_FILTER, _FLAG_NEW_LISTENER, ctypes.byref(program))
 
 
-def _is(argument: int, value: int, mask: int = 0xFFFFFFFF) -> "seccomp.Arg":
+def _is(argument: int, value: int, mask: int = 0xFFFFFFFF) -> seccomp.Arg:
     """The kernel ignores the upper half of an int argument, so the filter must too."""
     return seccomp.Arg(argument, seccomp.MASKED_EQ, mask, value)
 
 
-def _allow_list(grants: Grants, landlock_guards_truncate: bool) -> "seccomp.SyscallFilter":
+def _allow_list(grants: Grants, landlock_guards_truncate: bool) -> seccomp.SyscallFilter:
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
     for action, names in (
         (seccomp.ALLOW, _ALLOWED),
@@ -112,7 +112,7 @@ def _allow_list(grants: Grants, landlock_guards_truncate: bool) -> "seccomp.Sysc
     return rules
 
 
-def _dangerous_arguments() -> "seccomp.SyscallFilter":
+def _dangerous_arguments() -> seccomp.SyscallFilter:
     """Exceptions to calls that are otherwise allowed; libseccomp cannot hold both in one filter."""
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
     for command in (fcntl.F_SETOWN, _F_SETOWN_EX, fcntl.F_SETLEASE):  # these signal or stall other processes

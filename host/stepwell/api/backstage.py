@@ -4,7 +4,6 @@ These are functions, because every public member of the API's classes is shown t
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import TypeVar
 
 import msgspec
 
@@ -17,8 +16,6 @@ from stepwell.api.step import Step
 from stepwell.api.workspace import Workspace
 from stepwell.protocol import JobRecord, Level, Link, LogEntry
 from stepwell.values import Json
-
-Note = TypeVar("Note", bound=msgspec.Struct)
 
 
 def record_of(job: Job) -> JobRecord:
@@ -41,7 +38,7 @@ def variables_of(job: Job) -> Mapping[str, Json]:
     return job._open_variables()
 
 
-def read_note(job: Job, name: str, kind: type[Note]) -> Note:
+def read_note[Note: msgspec.Struct](job: Job, name: str, kind: type[Note]) -> Note:
     """A note that a dialect keeps as a struct. A job without it has the defaults."""
     note = job._open_notes().get(name)
     return kind() if note is None else msgspec.convert(note, kind)

@@ -9,7 +9,7 @@ from typing import Any
 from stepwell import values
 from stepwell.api.description import CLASSES, Member, Parameter, Shape, members
 
-Converter = Callable[[Any], Any]
+type Converter = Callable[[Any], Any]
 
 _NUMBER = re.compile(r" *[-+]?\d+(\.\d*)? *")
 

@@ -1,10 +1,11 @@
 """The API as data, read from the Python classes. Bindings and reference pages are made from it."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Iterator
 from functools import cache
-from types import NoneType, UnionType
-from typing import Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
+from types import NoneType
+from typing import Any, Literal, NamedTuple, TypeAliasType, get_args, get_origin, get_type_hints
 
 from stepwell.api.connection import Connection
 from stepwell.api.job import Job
@@ -21,7 +22,7 @@ class Shape(NamedTuple):
     """A type that can cross to another language."""
 
     base: Any  # str, int, float, bool, datetime, NoneType, Any, list, dict, or one of CLASSES
-    item: "Shape | None" = None  # of a list or a dict
+    item: Shape | None = None  # of a list or a dict
     nullable: bool = False
 
 
@@ -77,17 +78,21 @@ def _members_of(owner: type) -> Iterator[Member]:
 def _describe(
     owner: type, name: str, kind: Literal["getter", "setter", "method"], function: Callable[..., Any], doc: str
 ) -> Member:
-    hints = get_type_hints(function, localns={each.__name__: each for each in CLASSES})
+    # The classes name each other, and import each other only for the type checker.
+    hints = get_type_hints(function, localns={each.__name__: each for each in CLASSES}, format=Format.FORWARDREF)
+    _, *declared = inspect.signature(function, annotation_format=Format.FORWARDREF).parameters.values()
     parameters = tuple(
         Parameter(each.name, _shape(hints[each.name]), each.default is not each.empty, each.default)
-        for each in list(inspect.signature(function).parameters.values())[1:]
+        for each in declared
     )
     return Member(owner, name, kind, function, parameters, _shape(hints["return"]), doc)
 
 
 def _shape(hint: Any) -> Shape:
+    if isinstance(hint, TypeAliasType):
+        return _shape(hint.__value__)
     origin, arguments = get_origin(hint), get_args(hint)
-    if NoneType in arguments or origin is UnionType:
+    if NoneType in arguments:
         (present,) = (each for each in arguments if each is not NoneType)
         return _shape(present)._replace(nullable=True)
     return Shape(origin, _shape(arguments[-1])) if origin else Shape(hint)

@@ -36,7 +36,7 @@ class Occurrence:
 
     __slots__ = ("_happening", "_step")
 
-    def __init__(self, happening: Happening, step: "Step") -> None:
+    def __init__(self, happening: Happening, step: Step) -> None:
         self._happening = happening
         self._step = step
 

@@ -11,7 +11,7 @@ class Outcome:
 
     __slots__ = ("_return_code", "_step")
 
-    def __init__(self, step: "Step") -> None:
+    def __init__(self, step: Step) -> None:
         self._step = step
         self._return_code: int | None = None
 

@@ -59,7 +59,7 @@ class Workspace:
         path = os.path.join(parent, os.fsdecode(names.check(os.fsencode(name))))
         try:
             os.rename(self._spare_parents.pop(), parent)
-        except (IndexError, OSError):
+        except IndexError, OSError:
             os.makedirs(parent)
         self._parents.append(parent)
         if create_folder:

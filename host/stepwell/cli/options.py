@@ -20,7 +20,7 @@ from stepwell.locating import usual_state
 from stepwell.store.database import Database
 from stepwell.store.folder import StateFolder
 
-Command = Callable[..., None]
+type Command = Callable[..., None]
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else, on standard output.")
 JOB_ID = click.IntRange(1, 2**63 - 1)

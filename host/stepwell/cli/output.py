@@ -81,7 +81,7 @@ def table(rows: Iterable[Sequence[object]], header: Sequence[str] = (), margin: 
 
 
 @contextmanager
-def progress(wanted: bool = True) -> Iterator["Progress | None"]:
+def progress(wanted: bool = True) -> Iterator[Progress | None]:
     """A status line for long work, on a terminal only."""
     if not (wanted and sys.stderr.isatty()):
         yield None

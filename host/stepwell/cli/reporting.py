@@ -27,7 +27,7 @@ _ROUTINE_LINES_A_SECOND = 20
 class Reporter(Observer):
     """Shows how jobs end and all that goes wrong. In a flood, routine lines give way to a count."""
 
-    def __init__(self, progress: "Progress | None", verbose: bool = False) -> None:
+    def __init__(self, progress: Progress | None, verbose: bool = False) -> None:
         self._progress = progress
         self._task = progress.add_task("loading the scripts") if progress else None
         self._verbose = verbose
@@ -39,7 +39,7 @@ class Reporter(Observer):
         """About the host as a whole."""
         complain(message)
 
-    def announce(self, console: "Console") -> None:
+    def announce(self, console: Console) -> None:
         """The token goes to a terminal, but not into a log."""
         where = console.link if sys.stderr.isatty() else f"{console.url} with the token in {console.token_file}"
         self.say(f"console at {where}")

@@ -30,7 +30,7 @@ def run(job, step):
 """
 
 
-def console(database: Database, port: int) -> "closing[Console]":
+def console(database: Database, port: int) -> closing[Console]:
     from stepwell.console.server import Console
 
     return closing(Console(database.folder, port, lambda it: complain(f"Open {it.link}\nCtrl-C ends the demo.")))

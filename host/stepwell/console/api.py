@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 from urllib.parse import quote
 
 import msgspec
@@ -20,8 +20,6 @@ from stepwell.desk import Desk
 from stepwell.errors import StepwellError
 from stepwell.operations import NotApplicable, NotFound, Upload
 from stepwell.store.database import StoreError
-
-Kind = TypeVar("Kind", bound=calls.Call)
 
 _PLAIN_CALLS = (
     *(calls.Submit, calls.SubmitMany, calls.GetStatus, calls.ListJobs, calls.GetJob, calls.GetEnding),
@@ -49,12 +47,12 @@ REFUSALS: Mapping[Any, Callable[[Request, Any], Response]] = {
 }
 
 
-def from_address(kind: type[Kind], request: Request) -> Kind:
+def from_address[Kind: calls.Call](kind: type[Kind], request: Request) -> Kind:
     fields = {key: value for key, value in request.query_params.items() if value}
     return msgspec.convert(fields | request.path_params, kind, strict=False, str_keys=True)
 
 
-async def _from_body(kind: type[Kind], request: Request) -> Kind:
+async def _from_body[Kind: calls.Call](kind: type[Kind], request: Request) -> Kind:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk

@@ -9,8 +9,8 @@ from typing import NamedTuple
 WIDTH, HEIGHT = 184, 80
 _GAP_X, _GAP_Y, _MARGIN, _LANE = 92, 22, 14, 18
 
-Pair = tuple[str, str]
-Point = tuple[float, float]
+type Pair = tuple[str, str]
+type Point = tuple[float, float]
 Slot = str | tuple[str, str, int]  # an element, or the room that a connection needs to cross a column
 
 

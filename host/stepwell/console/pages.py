@@ -34,7 +34,7 @@ from stepwell.store.search import delayed
 _HERE = Path(__file__).parent
 _STARTS_OF_EACH, _STARTS = 5, 60
 
-Facts = dict[str, Any]
+type Facts = dict[str, Any]
 
 
 class _CalendarQuery(calls.Call):

@@ -35,7 +35,7 @@ class Console:
     """A service for the engine. It takes its port at once, so that a clash is known before any job runs."""
 
     def __init__(
-        self, folder: StateFolder, port: int, announce: Callable[["Console"], None], origins: Sequence[str] = ()
+        self, folder: StateFolder, port: int, announce: Callable[[Console], None], origins: Sequence[str] = ()
     ) -> None:
         self.token_file = os.path.join(folder.path, "console.token")
         self.token = _token(self.token_file)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Alarms:
-    def __init__(self, engine: "Engine", lanes: Collection[Lane]) -> None:
+    def __init__(self, engine: Engine, lanes: Collection[Lane]) -> None:
         self._engine = engine
         self._ledger = engine.ledger
         self._lanes = lanes

@@ -35,7 +35,7 @@ _MAX_READS = 100_000
 
 
 class BatchRun:
-    def __init__(self, lane: "ScriptLane", worker: Worker, jobs: list[JobRecord]) -> None:
+    def __init__(self, lane: ScriptLane, worker: Worker, jobs: list[JobRecord]) -> None:
         self._lane = lane
         self._ledger = lane.engine.ledger
         self._worker = worker

@@ -17,7 +17,7 @@ _START_ATTEMPTS = 5
 
 
 class Crew:
-    def __init__(self, engine: "Engine", roster: Roster) -> None:
+    def __init__(self, engine: Engine, roster: Roster) -> None:
         self.roster = roster
         self.workers: list[Worker] = []
         self.homes: dict[str, Worker] = {}  # of the serial scripts that have run

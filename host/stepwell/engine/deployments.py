@@ -36,7 +36,7 @@ class Deployment:
 
 
 class Deployments:
-    def __init__(self, engine: "Engine") -> None:
+    def __init__(self, engine: Engine) -> None:
         self.running: dict[str, Deployment] = {}
         self.lanes: dict[tuple[str, str], Lane] = {}  # of the running versions
         self.is_handing_over = False

@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from contextlib import ExitStack, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from stepwell import values
 from stepwell.clock import Clock, VirtualClock
@@ -30,11 +30,9 @@ from stepwell.store.database import Database
 from stepwell.store.topics import PLANNED, PROBLEM, WORKERS
 from stepwell.store.transaction import Event, Transaction
 
-Result = TypeVar("Result")
-
 _LONGEST_SLEEP = 1.0  # the wall clock may jump
 
-Service = Callable[["Engine"], Coroutine[Any, Any, None]]  # runs on the engine's loop from its start to its stop
+type Service = Callable[[Engine], Coroutine[Any, Any, None]]  # runs on the engine's loop from its start to its stop
 
 
 class Engine:
@@ -53,7 +51,7 @@ class Engine:
         self.database = database
         self.overrides = overrides or Overrides()
         self.clock = clock or Clock()
-        self.cores = self.free_cores = len(os.sched_getaffinity(0))
+        self.cores = self.free_cores = os.process_cpu_count() or 1
         self.runs: set[BatchRun] = set()
         self.locks = Locks()
         self.regions = Regions(database)
@@ -163,7 +161,7 @@ class Engine:
                 for key in self.database.marks(topic, flow, element):
                     changes.mark(topic, flow, element, key, None)
 
-    async def _committing_until(self, work: asyncio.Future[Result]) -> Result:
+    async def _committing_until[Result](self, work: asyncio.Future[Result]) -> Result:
         work.add_done_callback(lambda _: self._woken.set())
         while not work.done():
             await self._woken.wait()

@@ -20,7 +20,7 @@ _LONGEST_PAUSE = 30.0
 
 
 class Lane(ABC):
-    def __init__(self, engine: "Engine", flow: Flow, element: Element) -> None:
+    def __init__(self, engine: Engine, flow: Flow, element: Element) -> None:
         self.engine = engine
         self.flow = flow
         self.element = element

@@ -17,7 +17,7 @@ from stepwell.store.database import Database
 from stepwell.store.moves import Mover
 from stepwell.store.transaction import Event, Transaction, transaction
 
-Change = Callable[[Transaction], object]
+type Change = Callable[[Transaction], object]
 
 _LONGEST_OPEN_SECONDS = 0.002  # commands that write have to wait meanwhile
 

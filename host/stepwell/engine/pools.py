@@ -26,7 +26,7 @@ class Agency(ABC):
 class Pools:
     """As it stands, it has none: that is a host which was given no way to reach them."""
 
-    async def open(self, engine: "Engine") -> None:
+    async def open(self, engine: Engine) -> None:
         """Called before any flow starts."""
 
     def agency(self, roster: Roster) -> Agency:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Port:
     """A Behaviour's view of the engine. Use it on the event loop only; do slow file work in a thread."""
 
-    def __init__(self, lane: "BehaviourLane") -> None:
+    def __init__(self, lane: BehaviourLane) -> None:
         self.flow = lane.flow
         self.element = lane.element
         self.state = lane.engine.database.folder
@@ -127,7 +127,7 @@ class Port:
 
 
 class BehaviourLane(Lane):
-    def __init__(self, engine: "Engine", flow: Flow, element: Element, behaviour: Behaviour) -> None:
+    def __init__(self, engine: Engine, flow: Flow, element: Element, behaviour: Behaviour) -> None:
         super().__init__(engine, flow, element)
         self.timer_due = True
         self.behaviour = behaviour

@@ -17,13 +17,13 @@ class Regions:
         self._by_lock: defaultdict[str, list[tuple[Lane, Region]]] = defaultdict(list)
         self._waiting: set[Lane] = set()
 
-    def reset(self, lanes: Iterable["Lane"]) -> None:
+    def reset(self, lanes: Iterable[Lane]) -> None:
         self._by_lock.clear()
         for lane in lanes:
             for region in lane.element.guards:
                 self._by_lock[region.lock.name].append((lane, region))
 
-    def room(self, gate: "Lane") -> int:
+    def room(self, gate: Lane) -> int:
         """How many jobs the element may let through now."""
         room = min(self._free(region) // region.lock.weight for region in gate.element.guards)
         if room <= 0:
@@ -37,7 +37,7 @@ class Regions:
         )
         return wanted.lock.capacity - held
 
-    def waiting_gates(self) -> set["Lane"]:
+    def waiting_gates(self) -> set[Lane]:
         """Those that found no room, which should look again once any job has moved."""
         waiting, self._waiting = self._waiting, set()
         return waiting

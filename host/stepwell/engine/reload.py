@@ -23,9 +23,9 @@ _REST_FOR_WORK = 20  # so that looking at very many files takes a twentieth of a
 _START_MARGIN_NS = 20_000_000  # file times come from a coarser clock
 
 # A path, and whether a change of content counts, or only that it has become another file or folder.
-Watch = tuple[str, bool]
-Stamps = dict[Watch, tuple[int, ...] | None]
-Errors = dict[str, list[Problem]]  # by absolute path
+type Watch = tuple[str, bool]
+type Stamps = dict[Watch, tuple[int, ...] | None]
+type Errors = dict[str, list[Problem]]  # by absolute path
 
 
 class Reloader:
@@ -39,7 +39,7 @@ class Reloader:
         self._mentioned: set[str] = set()
         self._behaviours: dict[tuple[str, str], Behaviour] = {}  # the latest of each element, even if it has gone
 
-    async def __call__(self, engine: "Engine") -> None:
+    async def __call__(self, engine: Engine) -> None:
         self._engine = engine
         self._loader = self._loader_now()
         self._origin = _origin_of(engine.flows.values())

@@ -27,9 +27,7 @@ _MOST_INTERRUPTIONS = 5  # then it is likely the job itself that gets its worker
 
 
 class ScriptLane(Lane):
-    def __init__(
-        self, engine: "Engine", flow: Flow, setup: ElementSetup, crew: Crew, shared_turn: asyncio.Lock
-    ) -> None:
+    def __init__(self, engine: Engine, flow: Flow, setup: ElementSetup, crew: Crew, shared_turn: asyncio.Lock) -> None:
         super().__init__(engine, flow, flow.elements[setup.name])
         work = self.element.work
         assert isinstance(work, ScriptWork)

@@ -36,7 +36,7 @@ class Report(Struct, gc=False):
 class Settlement:
     """Of some steps that one worker has run."""
 
-    def __init__(self, lane: "ScriptLane", reports: Sequence[Report], outputs_folder: str) -> None:
+    def __init__(self, lane: ScriptLane, reports: Sequence[Report], outputs_folder: str) -> None:
         self._lane = lane
         self._reports = reports
         self._outputs_folder = outputs_folder
@@ -141,7 +141,7 @@ class Settlement:
         if job := report.job:
             try:
                 _check_ticket(ticket := report.result.effects[0].ticket)
-            except (IndexError, ValueError):
+            except IndexError, ValueError:
                 ticket = Ticket.of(job)
             if ticket.attachments != job.attachments:  # the new ones are not stored
                 ticket.notes, ticket.attachments = job.notes, job.attachments

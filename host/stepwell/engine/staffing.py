@@ -80,7 +80,7 @@ def plan(
     for element in flow.elements.values():
         for link in element.outgoing:
             incoming[link.element].append(replace(link, element=element.name))
-    with ThreadPoolExecutor(os.cpu_count()) as threads:  # compilers are separate programs
+    with ThreadPoolExecutor(os.process_cpu_count()) as threads:  # compilers are separate programs
         setups = [threads.submit(_setup_of, element, each, incoming[element.name], plugins) for element, each in work]
     rosters: dict[object, Roster] = {}
     reasons: list[StepwellError] = [] if overrides.rehearsal else [ConfigurationError(each) for each in flow.blockers]

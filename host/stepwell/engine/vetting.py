@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def vet(
-    flow: Flow, rosters: Sequence["Roster"], overrides: Overrides, state: StateFolder, neighbours: Neighbours
+    flow: Flow, rosters: Sequence[Roster], overrides: Overrides, state: StateFolder, neighbours: Neighbours
 ) -> Iterator[Problem]:
     own_code = [file for roster in rosters for script in roster.scripts for file in script.files]
     code = [str(scripts.cache_folder())]
@@ -43,7 +43,7 @@ def among_neighbours(
             yield Problem(place, cause)
 
 
-def bad_grants(roster: "Roster", state: str, code: list[str]) -> Iterator[str]:
+def bad_grants(roster: Roster, state: str, code: list[str]) -> Iterator[str]:
     """Landlock cannot take a folder out of a grant, so a grant must not cover what has to stay out of reach."""
     grants, needs = roster.grants, roster.needs
     is_here = not roster.work.pool  # the paths of a pool's element are those of its workers' machines

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -23,8 +23,7 @@ _LONGEST_NUMBER = 1000
 # With no straight quotes around it, this is a slip of a word processor or a web page, and would be read as it stands.
 _PASTED = re.compile("^[\xa0\u2007\u202f\u2018-\u201f]|:[\xa0\u2007\u202f]|[\xa0\u2007\u202f]$|^-\xa0")
 
-Location = tuple[str | int, ...]
-Model = TypeVar("Model", bound=BaseModel)
+type Location = tuple[str | int, ...]
 
 
 class _Written:
@@ -80,7 +79,9 @@ class Document:
         if len(self.problems) >= reading.MAX_PROBLEMS:
             raise ConfigurationError(*self.problems, Problem(problem.place, "too many mistakes; the rest is not read"))
 
-    def validate(self, model: type[Model], data: object, at: Location, others: tuple[str, ...] = ()) -> Model | None:
+    def validate[Model: BaseModel](
+        self, model: type[Model], data: object, at: Location, others: tuple[str, ...] = ()
+    ) -> Model | None:
         """Note every mistake. `others` are further keys that would be right here, for suggestions."""
         try:
             return model.model_validate(data)
@@ -108,7 +109,7 @@ class Document:
             raise ConfigurationError(Problem(self.place(at), f"a number may have {_LONGEST_NUMBER:,} digits at most"))
         try:
             value = self._scalars.construct_object(node)
-        except (ValueError, LookupError):
+        except ValueError, LookupError:
             raise ConfigurationError(Problem(self.place(at), f"'{text[:40]}' is not a {node.tag}")) from None
         if type(value) in (int, float) and str(value) != text:
             value = _WrittenInteger(value) if type(value) is int else _WrittenFloat(value)

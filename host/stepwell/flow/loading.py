@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _NAMES = ("flow.yaml", "flow.yml")
 
 
-def load_project(path: Path, plugins: Plugins, overrides: "Overrides | None" = None) -> "Project":
+def load_project(path: Path, plugins: Plugins, overrides: Overrides | None = None) -> Project:
     from stepwell.flow.grants import noting_symlinks
     from stepwell.flow.model import Overrides
 
@@ -32,7 +32,7 @@ def load_project(path: Path, plugins: Plugins, overrides: "Overrides | None" = N
     )
 
 
-def refuse_usurpers(path: Path, project: "Project", plugins: Plugins, overrides: "Overrides") -> None:
+def refuse_usurpers(path: Path, project: Project, plugins: Plugins, overrides: Overrides) -> None:
     """One file in a subfolder can decide which loader takes a path, and the true project may write there."""
     from stepwell.flow.neighbours import Neighbours
 
@@ -52,7 +52,7 @@ class NativeLoader(Loader):
     def accepts(self, path: Path) -> bool:
         return bool(_flows_at(path))
 
-    def load(self, path: Path, plugins: Plugins, overrides: "Overrides") -> "Project":
+    def load(self, path: Path, plugins: Plugins, overrides: Overrides) -> Project:
         from stepwell.flow.grants import noting_symlinks
         from stepwell.flow.model import Overrides, Project
         from stepwell.flow.native import read_flow
@@ -85,7 +85,7 @@ class NativeLoader(Loader):
         return Project(tuple(flow for flow in flows.values() if flow.name not in doubtful), tuple(problems))
 
 
-def _using_the_folder_of_flows(flow: "Flow", path: Path) -> list[Problem]:
+def _using_the_folder_of_flows(flow: Flow, path: Path) -> list[Problem]:
     if not path.is_dir() or flow_files(path):
         return []
     cause = f"a job that arrives in {path.resolve()} could be loaded as a flow; choose a subfolder"

@@ -86,7 +86,7 @@ class Behaviour:
     folders: tuple[str, ...] = ()  # that it reads or writes, each from `grants.resolve`
     references: tuple[str, ...] = ()  # folders whose files its jobs refer to, which the flow's scripts may read
 
-    def summary(self, flow: "Flow") -> str:
+    def summary(self, flow: Flow) -> str:
         """What it does, in a few words for an operator."""
         return ""
 
@@ -94,7 +94,7 @@ class Behaviour:
         """When it will next make a job, if that is known. Called from any thread, running or not."""
         return None
 
-    def check(self, flow: "Flow") -> Iterable[str]:
+    def check(self, flow: Flow) -> Iterable[str]:
         """What is wrong with this element in that flow. Touch nothing."""
         return ()
 
@@ -102,21 +102,21 @@ class Behaviour:
         """Whether what lies at this real path, beneath one of its `folders`, would go into a job."""
         return False
 
-    def succeed(self, former: "Behaviour") -> None:
+    def succeed(self, former: Behaviour) -> None:
         """It is about to replace this one of the flow's former version, which still runs. It may yet be refused."""
 
-    async def start(self, port: "Port") -> None:
+    async def start(self, port: Port) -> None:
         """Called before all else. If it has `references`, that is before the flow's workers start."""
 
-    async def poll(self, port: "Port") -> NextPoll | None:
+    async def poll(self, port: Port) -> NextPoll | None:
         """Look for new jobs. Called at the start, at the time that it returns, and after `port.wake`."""
         return None
 
-    async def handle(self, jobs: list[JobRecord], port: "Port") -> None:
+    async def handle(self, jobs: list[JobRecord], port: Port) -> None:
         """Deal with jobs that have arrived. Those that it leaves as they are come again."""
         await port.pass_on(jobs)
 
-    def left(self, jobs: list[JobRecord], port: "Port") -> None:
+    def left(self, jobs: list[JobRecord], port: Port) -> None:
         """Jobs of the flow have just ended or failed, at whichever element."""
 
     def close(self) -> None:
@@ -187,7 +187,7 @@ class Element:
         )
         return (*plain, *self.links)
 
-    def harmless(self) -> "Element":
+    def harmless(self) -> Element:
         """For a rehearsal or a test: a behaviour that would touch the world only passes its jobs on."""
         if isinstance(self.work, ScriptWork) or self.work.stays_inside:
             return self

@@ -4,7 +4,7 @@ import re
 import shlex
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -18,7 +18,6 @@ from stepwell_sandbox.policy import Grants, Limits
 from stepwell_sandbox.system import PROGRAM_FOLDERS
 
 _LEAST_MEMORY = 64 << 20
-Item = TypeVar("Item")
 
 
 def _listed(value: object) -> object:
@@ -42,7 +41,7 @@ def _memory(value: object) -> int:
 def _time_zone(name: str) -> str:
     try:
         ZoneInfo(name)
-    except (LookupError, ValueError, OSError):
+    except LookupError, ValueError, OSError:
         advice = did_you_mean(name, available_timezones(), list_all=False) or "; write it like Europe/Berlin"
         raise ValueError(f"unknown time zone '{name}'{advice}") from None
     return name
@@ -79,7 +78,7 @@ def _text(value: str) -> str:
 
 
 Text = Annotated[str, AfterValidator(_text)]
-OneOrMore = Annotated[list[Item], BeforeValidator(_listed)]
+type OneOrMore[Item] = Annotated[list[Item], BeforeValidator(_listed)]
 Duration = Annotated[float, BeforeValidator(units.seconds)]
 JsonObject = Annotated[dict[str, Any], AfterValidator(_json_object)]
 TimeZone = Annotated[str, AfterValidator(_time_zone)]

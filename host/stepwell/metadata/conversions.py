@@ -35,7 +35,7 @@ def to_date(text: str | None) -> datetime | None:
     try:
         moment = datetime.fromisoformat(text)
         return moment if moment.tzinfo else moment.astimezone()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

@@ -35,7 +35,7 @@ class Dataset(Queries):
         self._backing: External | Embedded = External(path, model, synonyms)
 
     @classmethod
-    def embedded(cls, path: str, writable_path: Callable[[], str] | None) -> "Dataset":
+    def embedded(cls, path: str, writable_path: Callable[[], str] | None) -> Dataset:
         """`writable_path` gives the copy to change. It is called only if there is something to write."""
         from stepwell.metadata.backing import Embedded
 
@@ -60,7 +60,7 @@ class Dataset(Queries):
         """Whether the file exists and fits the model. If it does not, a query raises an error that says why."""
         try:
             self._backing.content()
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return False
         return True
 
@@ -193,7 +193,7 @@ class Dataset(Queries):
         content = self._backing.content()
         return content.data, content.prefixes
 
-    def _locate(self, path: str, prefixes: PrefixMap | None) -> "Location":
+    def _locate(self, path: str, prefixes: PrefixMap | None) -> Location:
         from stepwell.metadata.xmp.paths import Location
 
         if self._model != "XMP":
@@ -201,7 +201,7 @@ class Dataset(Queries):
         content = self._backing.content()
         return Location(content.data, path, namespaces_in(prefixes, content.prefixes))
 
-    def _find(self, path: str, prefixes: PrefixMap | None) -> "Property | None":
+    def _find(self, path: str, prefixes: PrefixMap | None) -> Property | None:
         from stepwell.metadata.xmp.paths import UnknownPrefix
 
         try:
@@ -211,7 +211,7 @@ class Dataset(Queries):
                 return None
             raise
 
-    def _change(self, path: str, prefixes: PrefixMap | None) -> "Location":
+    def _change(self, path: str, prefixes: PrefixMap | None) -> Location:
         if reason := self._backing.why_read_only():
             raise ValueError(f"cannot change '{path}': {reason}")
         return self._locate(path, prefixes)

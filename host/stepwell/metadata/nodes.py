@@ -25,14 +25,14 @@ class Queries:
         """An XPath's value as a boolean. A path is true if it matches, whatever the text there."""
         return bool(self._evaluate(xpath, prefixes, "boolean"))
 
-    def eval_to_nodes(self, xpath: str, prefixes: PrefixMap | None = None) -> list["XmlNode"]:
+    def eval_to_nodes(self, xpath: str, prefixes: PrefixMap | None = None) -> list[XmlNode]:
         """The nodes that an XPath matches, in the document's order."""
         from stepwell.metadata.xpath import select
 
         node, default = self._start()
         return [XmlNode(each, default) for each in select(node, xpath, namespaces_in(prefixes, default))]
 
-    def eval_to_node(self, xpath: str, prefixes: PrefixMap | None = None) -> "XmlNode | None":
+    def eval_to_node(self, xpath: str, prefixes: PrefixMap | None = None) -> XmlNode | None:
         """The first node that an XPath matches, or null."""
         return next(iter(self.eval_to_nodes(xpath, prefixes)), None)
 
@@ -66,17 +66,17 @@ class XmlNode(Queries):
         return self.eval_to_string(".")
 
     @property
-    def child_nodes(self) -> list["XmlNode"]:
+    def child_nodes(self) -> list[XmlNode]:
         """The elements, texts and comments directly inside. Text that is only white space is left out."""
         return self.eval_to_nodes("node()[not(self::text()) or normalize-space()]")
 
     @property
-    def first_child(self) -> "XmlNode | None":
+    def first_child(self) -> XmlNode | None:
         """The first of the child nodes, or null."""
         return self.eval_to_node("node()[not(self::text()) or normalize-space()][1]")
 
     @property
-    def parent_node(self) -> "XmlNode | None":
+    def parent_node(self) -> XmlNode | None:
         """The element that holds this node, or null for the root."""
         return self.eval_to_node("parent::*")
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from lxml import etree
 
@@ -12,7 +12,7 @@ from stepwell.protocol import Synonym
 from stepwell.reading import Unreadable, xml
 
 # A document, an element, a comment, or the text that lxml returns for an attribute or a text node.
-Node: TypeAlias = Any
+type Node = Any
 Conversion = Literal["string", "number", "boolean", ""]
 
 

@@ -65,7 +65,7 @@ class Database:
     def explaining_errors(self, of_files: bool = True) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.IntegrityError, sqlite3.ProgrammingError, BrokenPipeError):
+        except sqlite3.IntegrityError, sqlite3.ProgrammingError, BrokenPipeError:
             raise  # our own mistake, or not the store's
         except (sqlite3.DatabaseError, OSError) as error:
             if isinstance(error, OSError) and not of_files:

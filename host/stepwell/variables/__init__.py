@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 __all__ = ["VariableError", "as_boolean", "as_date", "as_number", "as_string", "check", "expand"]
 
 
-def expand(text: str, job: "Job | None", step: "Step") -> str:
+def expand(text: str, job: Job | None, step: Step) -> str:
     """Put each variable's value in its place. A value is never searched for further variables."""
     return compiler(step._element.synonyms).text(text)(Scope(job, step)) if "[" in text else text
 
@@ -26,7 +26,7 @@ def check(text: str, synonyms: tuple[Synonym, ...] = ()) -> None:
     compiler(synonyms).text(text)
 
 
-def as_string(variable: str, job: "Job", step: "Step | None") -> str | None:
+def as_string(variable: str, job: Job, step: Step | None) -> str | None:
     """None if it is malformed, unknown or empty, or needs the step. A damaged file or a lacking group raises."""
     try:
         return compiler(job._step._element.synonyms).variable(variable)(Scope(job, step)) or None
@@ -36,13 +36,13 @@ def as_string(variable: str, job: "Job", step: "Step | None") -> str | None:
         return None
 
 
-def as_number(variable: str, job: "Job", step: "Step | None") -> float | None:
+def as_number(variable: str, job: Job, step: Step | None) -> float | None:
     return to_number(as_string(variable, job, step))
 
 
-def as_boolean(variable: str, job: "Job", step: "Step | None") -> bool | None:
+def as_boolean(variable: str, job: Job, step: Step | None) -> bool | None:
     return to_boolean(as_string(variable, job, step))
 
 
-def as_date(variable: str, job: "Job", step: "Step | None") -> datetime | None:
+def as_date(variable: str, job: Job, step: Step | None) -> datetime | None:
     return to_date(as_string(variable, job, step))

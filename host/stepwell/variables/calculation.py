@@ -10,8 +10,8 @@ from stepwell.metadata.conversions import to_number
 from stepwell.variables.definitions import Scope
 from stepwell.variables.syntax import Reference, VariableError, split
 
-Term = Callable[[Scope], Decimal]
-Compiler = Callable[[Reference], Callable[[Scope], str]]
+type Term = Callable[[Scope], Decimal]
+type Compiler = Callable[[Reference], Callable[[Scope], str]]
 
 MAX_TERMS = 200
 _OPERATORS: dict[type, Callable[..., Decimal]] = {
@@ -51,7 +51,7 @@ def compile_expression(expression: str, compile_variable: Compiler) -> Callable[
     def calculate(scope: Scope) -> float | None:
         try:
             return to_number(f"{term(scope):.15g}")
-        except (_NoNumber, DecimalException):
+        except _NoNumber, DecimalException:
             return None
 
     return calculate

@@ -1,7 +1,7 @@
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from enum import Enum, auto
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 from stepwell.variables.syntax import VariableError
 
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from stepwell.api.job import Job
     from stepwell.api.step import Step
 
-Arguments: TypeAlias = Mapping[str, str]
+type Arguments = Mapping[str, str]
 
 
 class Kind(Enum):
@@ -26,18 +26,18 @@ class Kind(Enum):
 class Scope:
     """What a variable is evaluated for. Asking for a part that is missing is an error."""
 
-    def __init__(self, job: "Job | None", step: "Step | None") -> None:
+    def __init__(self, job: Job | None, step: Step | None) -> None:
         self._job = job
         self._step = step
 
     @property
-    def job(self) -> "Job":
+    def job(self) -> Job:
         if self._job is None:
             raise VariableError("there is no job here")
         return self._job
 
     @property
-    def step(self) -> "Step":
+    def step(self) -> Step:
         if self._step is None:
             raise VariableError("it needs the step")
         return self._step

@@ -10,7 +10,7 @@ from stepwell.variables import calculation, formatting, job_group, metadata_grou
 from stepwell.variables.definitions import Definition, Kind, Scope
 from stepwell.variables.syntax import Reference, UnsupportedVariable, VariableError, split
 
-Evaluator = Callable[[Scope], str]
+type Evaluator = Callable[[Scope], str]
 
 _REMEMBERED = 1024
 _CALCULATION = Definition(Kind.RATIONAL, lambda *_: None, required=("Expression",))  # the compiler supplies `read`
@@ -26,7 +26,7 @@ _MISSPELLINGS = {"precission": "Precision"}  # found in flows, from a manual's e
 
 
 @cache
-def compiler(synonyms: tuple[Synonym, ...]) -> "_Compiler":
+def compiler(synonyms: tuple[Synonym, ...]) -> _Compiler:
     return _Compiler({each.name.lower(): each.meaning for each in synonyms if each.kind == "group"})
 
 

@@ -10,7 +10,7 @@ from stepwell.metadata.conversions import to_date, to_number, with_decimals
 from stepwell.variables.definitions import Arguments, Kind
 from stepwell.variables.syntax import VariableError
 
-Edit = Callable[[str], str]
+type Edit = Callable[[str], str]
 
 _OF_KIND = {
     Kind.LIST: ("Index", "Separator", "Prefix", "Suffix"),

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from stepwell.api.job import Job
 
 
-def _of_job(kind: Kind, read: Callable[["Job"], object]) -> Definition:
+def _of_job(kind: Kind, read: Callable[[Job], object]) -> Definition:
     return Definition(kind, lambda scope, _: read(scope.job))
 
 
@@ -21,7 +21,7 @@ def _of_last(occurrence: str, attribute: str, kind: Kind = Kind.TEXT) -> Definit
     return _of_job(kind, lambda job: (last := job.get_most_recent_occurrence(occurrence)) and getattr(last, attribute))
 
 
-def _size(job: "Job") -> str:
+def _size(job: Job) -> str:
     size, unit = float(job.byte_count), "bytes"
     for larger in ("KB", "MB", "GB", "TB"):
         if round(size, 1) >= 1024:
@@ -29,7 +29,7 @@ def _size(job: "Job") -> str:
     return f"{round(size, 1):g} {unit}"
 
 
-def _created(job: "Job") -> datetime | None:
+def _created(job: Job) -> datetime | None:
     """A copy keeps the time of the last write, but not that of creation."""
     path = job._current_path()
     return datetime.fromtimestamp(os.stat(path).st_mtime, UTC) if path else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 from stepwell.files.trees import fingerprint
 from stepwell.metadata.dataset import Dataset
@@ -10,8 +10,6 @@ from stepwell.metadata.statistics import TYPES, Statistics
 from stepwell.variables.definitions import Arguments, Definition, Kind, Scope
 from stepwell.variables.fields import FIELDS
 from stepwell.variables.syntax import VariableError
-
-View = TypeVar("View")
 
 _METADATA = {kind.name.title(): kind for kind in Kind if kind is not Kind.LIST} | {"TextIndexed": Kind.LIST}
 _KINDS = {str: Kind.TEXT, list: Kind.LIST, bool: Kind.BOOLEAN, int: Kind.INTEGER, float: Kind.RATIONAL}
@@ -56,7 +54,7 @@ def _read_only(path: str) -> Dataset:
     return Dataset.embedded(path, None)
 
 
-def _view(scope: Scope, make: Callable[[str], View]) -> View:
+def _view[View](scope: Scope, make: Callable[[str], View]) -> View:
     path = scope.job._current_path()
     view: View = _cached(make, path, path and fingerprint(path))
     return view

@@ -4,11 +4,11 @@ import os
 import signal
 import subprocess
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any
 
 from stepwell.api.refusals import Refusals
 
-Child: TypeAlias = "subprocess.Popen[bytes]"
+type Child = subprocess.Popen[bytes]
 
 
 def start(words: list[str], refusals: Refusals, **options: Any) -> Child:

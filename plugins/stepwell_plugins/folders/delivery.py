@@ -60,14 +60,14 @@ class Delivery(Behaviour):
         if self.folder == os.path.realpath(flow.folder):
             yield "a job delivered beside the flow's file could be loaded as a flow or a module; choose a subfolder"
 
-    async def start(self, port: "Port") -> None:
+    async def start(self, port: Port) -> None:
         # Copies are staged in a folder of their own: if that is gone too, someone else removed them.
         self._staging = os.path.join(self.folder, f".stepwell-{port.state_id}-{port.element_id}")
         await reach(self.folder, port)
         if not port.marks(_INTENT):
             await asyncio.to_thread(self._remove_staging)
 
-    async def handle(self, jobs: list[JobRecord], port: "Port") -> None:
+    async def handle(self, jobs: list[JobRecord], port: Port) -> None:
         mount = await reach(self.folder, port)
         intents = port.marks(_INTENT)
         parcels = [

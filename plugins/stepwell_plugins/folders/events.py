@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from inotify_simple import INotify, flags
 
 Change = Literal["written", "closed", "moved", "unknown"]
-Listener = Callable[[str, Change], None]  # given a name in the watched folder; with `unknown`, events were lost
+type Listener = Callable[[str, Change], None]  # given a name in the watched folder; with `unknown`, events were lost
 
 _MASK = (
     flags.CREATE

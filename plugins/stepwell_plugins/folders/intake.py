@@ -107,11 +107,11 @@ class Intake(Behaviour):
         top = os.path.relpath(path, self.folder).partition("/")[0]
         return lies_in(path, [self.folder]) and (top == "." or self._wants(top))
 
-    async def start(self, port: "Port") -> None:
+    async def start(self, port: Port) -> None:
         self._port = port
         await reach(self.folder, port)
 
-    async def poll(self, port: "Port") -> NextPoll:
+    async def poll(self, port: Port) -> NextPoll:
         try:
             async with nullcontext(()) if self._leave else turn_at(self.folder, port) as taken_by_rivals:
                 await self._poll(port, taken_by_rivals)
@@ -123,7 +123,7 @@ class Intake(Behaviour):
         expects_jobs = bool(self._changed) or self._settling.expects_items
         return NextPoll(port.now() + max(0.0, soonest - time.monotonic()), expects_jobs, can_wait=True)
 
-    async def _poll(self, port: "Port", taken_by_rivals: Container[tuple[bytes, bytes]]) -> None:
+    async def _poll(self, port: Port, taken_by_rivals: Container[tuple[bytes, bytes]]) -> None:
         if self.would_take(port.state.path):
             raise StepwellError(f"the state folder lies in the hot folder {self.folder}; move it with --state")
         home = port.state.private(port.element_id)
@@ -155,14 +155,14 @@ class Intake(Behaviour):
                 self._taken[key] = value
                 self._changed.add(os.fsdecode(key))  # the next look removes the original
 
-    async def _recover(self, port: "Port", home: str) -> None:
+    async def _recover(self, port: Port, home: str) -> None:
         """What was claimed but never committed is a job still to be made."""
         for entry in list(os.scandir(home)):
             claimed = [Arrival(os.fsencode(each.name), each.path) for each in os.scandir(entry)]
             await asyncio.to_thread(durable.sync_trees, [arrival.file or "" for arrival in claimed])
             await port.admit(claimed, lambda changes, folder=entry.path: changes.discard(folder))  # type: ignore[misc]
 
-    async def _prepare_scan(self, port: "Port") -> None:
+    async def _prepare_scan(self, port: Port) -> None:
         is_remote = self._settling.is_remote = (await reach(self.folder, port)).is_remote
         self._settling.seconds = (
             (REMOTE_SETTLE if is_remote else LOCAL_SETTLE) if self._settle is None else self._settle

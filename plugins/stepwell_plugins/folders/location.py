@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from stepwell.engine.port import Port
 
 
-async def reach(folder: str, port: "Port") -> mounts.Mount:
+async def reach(folder: str, port: Port) -> mounts.Mount:
     """Create the folder if need be, and return its mount. Raise StepwellError while its share is not mounted."""
     key = os.fsencode(folder)
     known = port.marks(ASSUMPTION).get(key)
@@ -27,7 +27,7 @@ async def reach(folder: str, port: "Port") -> mounts.Mount:
     return mount
 
 
-def _reach(folder: str, last_seen_on: str, port: "Port") -> tuple[mounts.Mount, bool]:
+def _reach(folder: str, last_seen_on: str, port: Port) -> tuple[mounts.Mount, bool]:
     mount = mounts.mount_of(folder)
     for expected in mounts.configured():
         if lies_in(folder, [expected.point]) and not lies_in(mount.point, [expected.point]):

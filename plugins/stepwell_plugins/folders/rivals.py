@@ -16,7 +16,7 @@ _turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary
 
 
 @asynccontextmanager
-async def turn_at(folder: str, port: "Port") -> AsyncIterator[set[tuple[bytes, bytes]]]:
+async def turn_at(folder: str, port: Port) -> AsyncIterator[set[tuple[bytes, bytes]]]:
     """No rival takes anything within the block. Yields the names and fingerprints of what they have taken before."""
     topic, own = f"takes from {os.fsencode(folder)!r}", (port.flow.name, port.element.name)
     async with _turns.setdefault((port.state.path, folder), asyncio.Lock()):

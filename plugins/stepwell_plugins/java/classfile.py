@@ -22,7 +22,7 @@ def outline_of(content: bytes) -> Outline:
     """Empty for a damaged file: the JVM will say what is wrong with it."""
     try:
         return _read(content)
-    except (struct.error, LookupError):
+    except struct.error, LookupError:
         return Outline()
 
 

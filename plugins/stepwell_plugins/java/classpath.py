@@ -68,7 +68,7 @@ def read_class(class_name: str, entries: Iterable[Path]) -> bytes | None:
                 return reading.read_bytes(entry / name)
             with zipfile.ZipFile(entry) as archive:
                 return read_member(archive, name)
-        except (KeyError, FileNotFoundError, NotADirectoryError):
+        except KeyError, FileNotFoundError, NotADirectoryError:
             continue
         except (OSError, *DAMAGE) as error:
             raise ScriptError(f"{entry}: cannot read {name}: {getattr(error, 'strerror', None) or error}") from None

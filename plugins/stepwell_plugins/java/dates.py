@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
-Letters = Mapping[str, Callable[[datetime, int], str]]  # each is given how often its letter is repeated
+type Letters = Mapping[str, Callable[[datetime, int], str]]  # each is given how often its letter is repeated
 
 _TOKEN = re.compile(r"'((?:[^']|'')*)'|([A-Za-z])\2*+|[\[\]]")
 

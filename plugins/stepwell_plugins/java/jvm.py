@@ -44,10 +44,10 @@ def _nanoseconds_since(env: int, owner: int, second: int) -> int:
 
 
 class Jvm:
-    _running: "Jvm | None" = None
+    _running: Jvm | None = None
 
     @classmethod
-    def get(cls, environment: Environment, home: str, api: str) -> "Jvm":
+    def get(cls, environment: Environment, home: str, api: str) -> Jvm:
         if cls._running is None:
             with uninterrupted():
                 cls._running = cls(environment, home, api)

@@ -11,7 +11,7 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 from stepwell.errors import ScriptError
 from stepwell.protocol import Source
 
-Links = Mapping[str, Mapping[str, str]]  # for each specifier, its `module` or its `refusal`
+type Links = Mapping[str, Mapping[str, str]]  # for each specifier, its `module` or its `refusal`
 
 _HINT = re.compile(r"\brequire\s*\(|\bmodule\.exports\b|(?:^|[;}/])[^\S\n]*+(?:import|export)\b", re.MULTILINE)
 _ENTRIES = ("run", "before", "after", "tick")

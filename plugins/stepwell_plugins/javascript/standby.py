@@ -10,7 +10,7 @@ from typing import Any
 from greenlet import getcurrent, greenlet
 
 _MOST_WAITING = 16  # a waiting loop keeps its context alive
-_waiting: dict["Standby", None] = {}
+_waiting: dict[Standby, None] = {}
 
 
 class Standby:

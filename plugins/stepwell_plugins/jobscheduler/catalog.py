@@ -2,14 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import msgspec
 
 from stepwell.protocol import MAX_MESSAGE_LENGTH, Answer, Glance
 from stepwell_plugins.jobscheduler.spec import Chain, JobEntry, Settled
-
-Item = TypeVar("Item", Chain, JobEntry)
 
 
 def facts_about(items: Iterable[Chain | JobEntry]) -> dict[str, tuple[bytes, ...]]:
@@ -22,7 +20,7 @@ def facts_about(items: Iterable[Chain | JobEntry]) -> dict[str, tuple[bytes, ...
     return {key: tuple(each) for key, each in facts.items()}
 
 
-class Listed(Mapping[str, Item], Generic[Item]):
+class Listed[Item: (Chain, JobEntry)](Mapping[str, Item]):
     """By their paths in lower case."""
 
     def __init__(self, kind: type[Item], glance: Callable[[Glance], Answer], own: Item | None = None) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 from zoneinfo import ZoneInfo
 
 from lxml import etree
@@ -10,7 +10,6 @@ from lxml import etree
 from stepwell.errors import ConfigurationError, Place, Problem
 from stepwell.reading import Unreadable, xml
 
-Value = TypeVar("Value")
 _BOOLEANS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
@@ -21,7 +20,7 @@ class Tag:
         self.name: str = element.tag if element.prefix else element.tag.rpartition("}")[2]
 
     @classmethod
-    def parse(cls, content: bytes | str, file: str) -> "Tag":
+    def parse(cls, content: bytes | str, file: str) -> Tag:
         """Bytes are read as their declaration says. Raise ConfigurationError."""
         try:
             root = xml.parse(content, remove_pis=True)
@@ -30,13 +29,13 @@ class Tag:
         except Unreadable as error:
             raise ConfigurationError(Problem(Place(file, error.line), error.cause)) from None
 
-    def __iter__(self) -> Iterator["Tag"]:
+    def __iter__(self) -> Iterator[Tag]:
         return (Tag(child, self.place.file) for child in self.element.iterchildren(etree.Element))
 
-    def all(self, *names: str) -> list["Tag"]:
+    def all(self, *names: str) -> list[Tag]:
         return [child for child in self if child.name in names]
 
-    def one(self, name: str) -> "Tag | None":
+    def one(self, name: str) -> Tag | None:
         if len(found := self.all(name)) > 1:
             found[1].fail(f"<{self.name}> may have one <{name}> only")
         return found[0] if found else None
@@ -56,10 +55,10 @@ class Tag:
     def need(self, attribute: str) -> str:
         return self.get(attribute) or self.fail(f"<{self.name}> needs the attribute '{attribute}'")
 
-    def read(self, attribute: str, convert: Callable[[str], Value]) -> Value | None:
+    def read[Value](self, attribute: str, convert: Callable[[str], Value]) -> Value | None:
         return None if self.get(attribute) is None else self.require(attribute, convert)
 
-    def require(self, attribute: str, convert: Callable[[str], Value]) -> Value:
+    def require[Value](self, attribute: str, convert: Callable[[str], Value]) -> Value:
         text = self.need(attribute)
         try:
             return convert(text)
@@ -101,5 +100,5 @@ def one_of(*choices: str) -> Callable[[str], str]:
 def time_zone(name: str) -> str:
     try:
         return ZoneInfo(name).key
-    except (LookupError, ValueError, OSError):
+    except LookupError, ValueError, OSError:
         raise ValueError("expected a time zone like Europe/Berlin") from None

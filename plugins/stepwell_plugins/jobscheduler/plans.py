@@ -19,7 +19,7 @@ _MOST_PERIODS = 2000
 _SELECTORS = ("weekdays", "monthdays", "ultimos")
 _WHEN_HOLIDAY = one_of("suppress", "ignore_holiday", "next_non_holiday", "previous_non_holiday")
 
-Include = Callable[[Tag], Iterable[Tag]]  # the children of a `holidays`, with its includes written out
+type Include = Callable[[Tag], Iterable[Tag]]  # the children of a `holidays`, with its includes written out
 
 
 def read_plan(tag: Tag, inherited: Holidays, children_of: Include = iter) -> Plan:

@@ -3,7 +3,7 @@
 import posixpath
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Literal, NamedTuple, TypeVar
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
@@ -11,7 +11,6 @@ from stepwell.errors import Place, did_you_mean
 from stepwell.protocol import MAX_PRIORITY, Script, Source
 from stepwell_plugins.jobscheduler.run_time import RunTime
 
-Item = TypeVar("Item")
 Style = Literal["beans", "methods", "spidermonkey"]
 
 JOB_HOOKS = tuple(f"spooler_{name}" for name in ("init", "open", "process", "close", "on_success", "on_error", "exit"))
@@ -96,7 +95,7 @@ class Settled(Struct):
     chain: Chain | None = None  # the job's own
 
 
-def look_up(objects: Mapping[str, Item], kind: str, path: str, folder: str) -> Item:
+def look_up[Item](objects: Mapping[str, Item], kind: str, path: str, folder: str) -> Item:
     """From the root, as commands do, or else from the caller's folder."""
     for start in ("/", f"/{folder}"):
         if (key := posixpath.normpath(posixpath.join(start, path)).lstrip("/").lower()) in objects:

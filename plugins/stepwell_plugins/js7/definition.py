@@ -12,7 +12,7 @@ from stepwell_plugins.js7.expressions.evaluation import Expression
 OPTION = "js7"
 CONTROLLER = "stepwell"
 
-Expressions = dict[str, Expression]
+type Expressions = dict[str, Expression]
 
 
 class Resource(Struct, omit_defaults=True):
@@ -48,7 +48,7 @@ class Parameter(Struct, omit_defaults=True):
     value: Expression | None = None
     is_final: bool = False
     is_constant: bool = False
-    members: "dict[str, Parameter]" = {}  # of a map, or of each element of a list
+    members: dict[str, Parameter] = {}  # of a map, or of each element of a list
 
 
 class Control(Struct, omit_defaults=True):

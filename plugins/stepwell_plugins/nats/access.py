@@ -41,7 +41,7 @@ class Access:
     login: dict[str, Any] = field(repr=False)  # for the client's `connect`
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Access":
+    def of(cls, given: Mapping[str, Any]) -> Access:
         if not find_spec("nats"):
             raise StepwellError("pools need the NATS client: pip install 'stepwell[nats]'")
         urls = [_parse(each.strip()) for each in given["nats"].split(",")]

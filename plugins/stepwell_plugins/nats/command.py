@@ -36,4 +36,4 @@ def worker(
 
     with premises.occupied(work, cache_size, overrides, plugins(), server.private_files) as here:
         name = name or f"{socket.gethostname()}:{os.getpid()}"
-        node.run(server, pool, name, slots or len(os.sched_getaffinity(0)), here)
+        node.run(server, pool, name, slots or os.process_cpu_count() or 1, here)

@@ -8,7 +8,7 @@ nothing that a worker says afterwards can be committed.
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from msgspec import msgpack
 from nats.errors import Error
@@ -20,7 +20,6 @@ from stepwell_sandbox.policy import KILLED
 if TYPE_CHECKING:
     from stepwell_plugins.nats.station import Station
 
-Kind = TypeVar("Kind")
 
 NATS_ERRORS = (Error, OSError)
 PART_BYTES = 256 << 10
@@ -54,7 +53,7 @@ class LineDown(Exception):
 
 
 class Line:
-    def __init__(self, station: "Station", line_id: str, peer: str, state: str) -> None:
+    def __init__(self, station: Station, line_id: str, peer: str, state: str) -> None:
         self.station = station
         self.id = line_id
         self.peer = peer
@@ -115,7 +114,7 @@ class Line:
             raise LineDown(message.cause, message)
         return message
 
-    async def expect(self, *kinds: type[Kind]) -> Kind:
+    async def expect[Kind](self, *kinds: type[Kind]) -> Kind:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             message = await self.receive()
         if not isinstance(message, kinds):

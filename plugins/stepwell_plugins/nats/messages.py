@@ -2,7 +2,7 @@
 
 import os
 from importlib.metadata import version
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, msgpack
 
@@ -28,7 +28,6 @@ MAX_NAME = 100
 Id = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
 Name = Annotated[str, Meta(max_length=MAX_NAME)]
 Count = Annotated[int, Meta(ge=0, le=1 << 62)]
-Kind = TypeVar("Kind")
 
 encode = msgpack.Encoder().encode
 
@@ -37,10 +36,10 @@ def new_id() -> str:
     return os.urandom(16).hex()
 
 
-def decode(data: bytes, kind: type[Kind]) -> Kind | None:
+def decode[Kind](data: bytes, kind: type[Kind]) -> Kind | None:
     try:
         return msgpack.decode(data, type=kind)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

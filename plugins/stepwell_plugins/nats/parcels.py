@@ -78,7 +78,7 @@ def _digest(path: str, *_unchanged: int) -> bytes:
 class Incoming:
     """Builds a stranger's files beneath `folder`, and nowhere else. Raises ValueError if they are not as announced."""
 
-    def __init__(self, parcel: Parcel, folder: str, cache: "Cache | None") -> None:
+    def __init__(self, parcel: Parcel, folder: str, cache: Cache | None) -> None:
         self._entries = parcel.entries
         self._folder = os.fsencode(folder)
         self._cache = cache

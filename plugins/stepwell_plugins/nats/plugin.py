@@ -1,7 +1,5 @@
 """Adds `--nats` to `run`, and the `worker` command. The NATS client loads only when one of them is used."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 

@@ -15,7 +15,7 @@ from stepwell_plugins.nats.access import Access, is_loopback
 from stepwell_plugins.nats.line import BEAT_SECONDS, NATS_ERRORS, PART_BYTES, Line, explain, heed_cancellation
 from stepwell_plugins.nats.messages import Frame, decode, encode, new_id
 
-Listener = Callable[[Msg], Awaitable[None]]
+type Listener = Callable[[Msg], Awaitable[None]]
 
 PRESENCE = "stepwell.presence"
 ROLL_CALL = "stepwell.roll-call"

@@ -33,7 +33,7 @@ async def send(line: Line, files: Outgoing) -> None:
             await line.send(piece)
 
 
-async def receive(line: Line, parcel: Parcel, folder: str, cache: "Cache | None" = None) -> None:
+async def receive(line: Line, parcel: Parcel, folder: str, cache: Cache | None = None) -> None:
     """With a cache, it is a worker's end, where a file that has left the host meanwhile is simply not there."""
     files = await asyncio.to_thread(Incoming, parcel, folder, cache)
     async with _Bucket(line) as bucket:
@@ -44,7 +44,7 @@ async def receive(line: Line, parcel: Parcel, folder: str, cache: "Cache | None"
     await line.send(Got())
 
 
-async def _fetch(line: Line, bucket: "_Bucket", spans: list[Span]) -> tuple[bytes | bytearray, list[int]]:
+async def _fetch(line: Line, bucket: _Bucket, spans: list[Span]) -> tuple[bytes | bytearray, list[int]]:
     for attempt in range(_ATTEMPTS):
         await asyncio.sleep(attempt / 2)
         bucket.may_exist |= sum(span.size for span in spans) > PART_BYTES
@@ -66,7 +66,7 @@ class _Bucket:
         self._station = line.station
         self._name = line.bucket
 
-    async def __aenter__(self) -> "_Bucket":
+    async def __aenter__(self) -> _Bucket:
         return self
 
     async def __aexit__(self, failure: type[BaseException] | None, *_: object) -> None:

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import batched, groupby
 
 from stepwell.engine.staffing import FlowRefused
 from stepwell.errors import Place, Problem
@@ -47,9 +47,8 @@ def load_each(flows: Sequence[Flow], overrides: Overrides, plugins: Plugins) -> 
             yield from load(part)
 
     for _, alike in groupby(flows, lambda flow: flow.origin or flow.name):
-        group = list(alike)
-        for start in range(0, len(group), _FLOWS_AT_ONCE):
-            yield from load(group[start : start + _FLOWS_AT_ONCE])
+        for group in batched(alike, _FLOWS_AT_ONCE, strict=False):
+            yield from load(group)
 
 
 def _as_one(flows: Sequence[Flow]) -> Flow:

@@ -38,7 +38,7 @@ class Sidecar:
     document: Document | None = None
 
     @classmethod
-    def read(cls, folder: Path) -> "Sidecar":
+    def read(cls, folder: Path) -> Sidecar:
         """The file need not exist. Raise ConfigurationError with every mistake in it."""
         found = sorted(file for file in folder.glob("[Ss]*") if file.name.lower() in (NAME, "stepwell.yml"))
         if not found:

@@ -120,7 +120,7 @@ def _imports(source: Source, package: str) -> Iterator[str]:
         raise ScriptError(f"{source.name}:{line}: a dotted name may have 1,000 parts at most")
     try:
         tree = ast.parse(source.text, source.name)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         return
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
@@ -142,5 +142,5 @@ def _read(request: ScriptRequest, name: str) -> Source:
         if not is_usual and lookup(declared).name in _NO_CHARACTER_SETS:
             raise LookupError
         return Source(name, scripts.decode(content, name, None if is_usual else declared))
-    except (SyntaxError, LookupError, UnicodeError):
+    except SyntaxError, LookupError, UnicodeError:
         raise ScriptError(f"{name}:1: the encoding that it declares is not supported; save it as UTF-8") from None

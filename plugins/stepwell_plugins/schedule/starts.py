@@ -32,15 +32,15 @@ class Starts(Behaviour):
     def next_start(self, after: float) -> float | None:
         return self._timetable.next_after(after)
 
-    def has_run(self, port: "Port") -> bool:
+    def has_run(self, port: Port) -> bool:
         """Whether a host has gone by this timetable before."""
         return self._timetable.identity.encode() in port.marks(_TOPIC)
 
-    def has_changed(self, port: "Port") -> bool:
+    def has_changed(self, port: Port) -> bool:
         """Whether a host has last gone by another timetable."""
         return bool(port.marks(_TOPIC)) and not self.has_run(port)
 
-    async def poll(self, port: "Port") -> NextPoll | None:
+    async def poll(self, port: Port) -> NextPoll | None:
         now, key, marks = port.now(), self._timetable.identity.encode(), port.marks(_TOPIC)
         last = float(marks[key]) if key in marks else now - 0.001
         if not self._catch_up:

@@ -40,7 +40,7 @@ class Declaration(Struct, frozen=True):
     is_for_node: bool = False
 
 
-def parse_xml(content: bytes | str, name: str) -> "_Element":
+def parse_xml(content: bytes | str, name: str) -> _Element:
     from stepwell.reading import Unreadable, xml
 
     try:
@@ -82,7 +82,7 @@ def read_declaration(content: bytes, name: str, script_name: str) -> Declaration
     )
 
 
-def _property(field: "_Element", name: str) -> Property:
+def _property(field: _Element, name: str) -> Property:
     default = field.get("Default", field.text or "")
     values = [default]
     if default.lstrip().startswith("<ValueDescription"):

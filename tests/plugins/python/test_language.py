@@ -112,6 +112,34 @@ def test_ordinary_python(project):
     assert (project.read("out/success/a.txt"), project.read("a.txt")) == ("003 {'a': 2} 13 6", "old")
 
 
+RECENT = """
+    from compression import zstd
+    from dataclasses import dataclass
+    from string.templatelib import Interpolation
+
+    type Pair[Item] = tuple[Item, Item]
+
+    @dataclass
+    class Tree[Item = int]:
+        parent: Tree[Item] | None = None
+
+    def first[Item](pair: Pair[Item]) -> Item:
+        return pair[0]
+
+    def run(job, step):
+        try:
+            int(job.name)
+        except TypeError, ValueError:
+            parts = [each.value if isinstance(each, Interpolation) else each for each in t"{first((1, 2))} of"]
+        print(f"{parts} {Tree(Tree()).parent.parent} {zstd.decompress(zstd.compress(b"z"))}")
+    """
+
+
+def test_the_newest_syntax(project):
+    project.write("work.py", RECENT)
+    assert messages(project.succeed("work.py")) == ["[1, ' of'] None b'z'"]
+
+
 def test_the_interpreter_and_the_apis_insides_are_out_of_reach(project):
     attempts = {
         "import ctypes": "refused importing",
@@ -163,6 +191,9 @@ def test_every_way_to_write_the_payload_writes_a_copy(project):
         "pathlib.Path(job.path).write_bytes(b'path')": "path",
         "open('x', 'w').close(); shutil.copyfile('x', job.path)": "",
         "step.write_text('x', 'copy'); shutil.copy('x', job.path)": "copy",
+        "step.write_text('x', 'Path.copy'); pathlib.Path('x').copy(job.path)": "Path.copy",
+        "step.write_text('x', 'Path.move'); pathlib.Path('x').move(job.path)": "Path.move",
+        "pathlib.Path(job.path).copy('x'); step.write_text(job.path, open('x').read() * 2)": "oldold",
         "step.write_text('x', 'moved'); os.replace('x', job.writable_path())": "moved",
     }
     cases = "".join(f"if job.id == {number}: {way}\n" for number, way in enumerate(ways, 1))

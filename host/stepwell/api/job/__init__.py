@@ -26,7 +26,7 @@ class Job(Datasets, TicketInfo, Connections):
     def __repr__(self) -> str:
         return f"<Job {self.id} {self.name}>"
 
-    def is_same_family(self, other: "Job") -> bool:
+    def is_same_family(self, other: Job) -> bool:
         """Whether both stem from the same original job."""
         return self._family_id() == other._family_id()
 
@@ -35,12 +35,12 @@ class Job(Datasets, TicketInfo, Connections):
         self._require_live()
         self._family = random.SystemRandom().randrange(*_NEW_FAMILIES)
 
-    def join_family(self, other: "Job") -> None:
+    def join_family(self, other: Job) -> None:
         """Make the job one of the other's family."""
         self._require_live()
         self._family = other._family_id()
 
-    def get_jobs_in_family(self, other: "Job | None" = None) -> "list[Job]":
+    def get_jobs_in_family(self, other: Job | None = None) -> list[Job]:
         """Read-only views of the unfinished jobs in this job's family, or in the other's."""
         family = (other or self)._family_id()
         records = {record.id: record for record in self._step._context.ask("family", str(family)).jobs}
@@ -69,28 +69,28 @@ class Job(Datasets, TicketInfo, Connections):
         """The same as `get_most_recent_occurrence`."""
         return self.get_most_recent_occurrence(kind)
 
-    def get_variable_as_string(self, variable: str, step: "Step | None" = None) -> str | None:
+    def get_variable_as_string(self, variable: str, step: Step | None = None) -> str | None:
         """The text of a variable such as `[Job.Name]`; null if it is unknown or empty. Some need the step."""
         from stepwell import variables
 
         self._require_live()
         return variables.as_string(variable, self, step)
 
-    def get_variable_as_number(self, variable: str, step: "Step | None" = None) -> float | None:
+    def get_variable_as_number(self, variable: str, step: Step | None = None) -> float | None:
         """The same, read as a decimal number or a fraction."""
         from stepwell import variables
 
         self._require_live()
         return variables.as_number(variable, self, step)
 
-    def get_variable_as_boolean(self, variable: str, step: "Step | None" = None) -> bool | None:
+    def get_variable_as_boolean(self, variable: str, step: Step | None = None) -> bool | None:
         """The same, read as true or false."""
         from stepwell import variables
 
         self._require_live()
         return variables.as_boolean(variable, self, step)
 
-    def get_variable_as_date(self, variable: str, step: "Step | None" = None) -> datetime | None:
+    def get_variable_as_date(self, variable: str, step: Step | None = None) -> datetime | None:
         """The same, read as an ISO 8601 date."""
         from stepwell import variables
 

@@ -48,7 +48,7 @@ class JobState:
         "_variables",
     )
 
-    def __init__(self, record: JobRecord, step: "Step") -> None:
+    def __init__(self, record: JobRecord, step: Step) -> None:
         self._record = record
         self._step = step
         self._priority = record.priority
@@ -74,7 +74,7 @@ class JobState:
         return self._record.error
 
     @property
-    def _embedded(self) -> "Dataset | None":
+    def _embedded(self) -> Dataset | None:
         rare = self._step._rarities
         return rare.embedded.get(self) if rare else None
 

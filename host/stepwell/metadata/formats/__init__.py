@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from importlib import import_module
-from typing import BinaryIO, NamedTuple, Protocol, TypeAlias, cast
+from typing import BinaryIO, NamedTuple, Protocol, cast
 
 from stepwell.files import durable
 from stepwell.metadata.limits import MAX_XML_BYTES, check_size
@@ -18,8 +18,8 @@ from stepwell.metadata.xmp.schemas import qualified
 
 logging.getLogger("pikepdf").setLevel(logging.WARNING)  # it announces its own import, which would reach the job's log
 
-Statistic: TypeAlias = str | int | float | bool | list[str] | None
-Texts: TypeAlias = dict[str, list[str]]  # by a property's usual name, such as dc:title
+type Statistic = str | int | float | bool | list[str] | None
+type Texts = dict[str, list[str]]  # by a property's usual name, such as dc:title
 
 _SIGNATURES = {
     "JPEG": (b"\xff\xd8\xff",),

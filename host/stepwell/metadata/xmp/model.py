@@ -13,9 +13,9 @@ class Property:
 
     kind: Kind = "leaf"
     text: str = ""
-    fields: dict[str, "Property"] = field(default_factory=dict)
-    items: list["Property"] = field(default_factory=list)
-    qualifiers: dict[str, "Property"] = field(default_factory=dict)
+    fields: dict[str, Property] = field(default_factory=dict)
+    items: list[Property] = field(default_factory=list)
+    qualifiers: dict[str, Property] = field(default_factory=dict)
     is_uri: bool = False
 
     @property
@@ -55,10 +55,10 @@ class Property:
         for item in chosen:
             item.text = text
 
-    def _in(self, language: str) -> list["Property"]:
+    def _in(self, language: str) -> list[Property]:
         return [item for item in self.items if item.language == language.lower()]
 
-    def _in_family(self, generic: str) -> list["Property"]:
+    def _in_family(self, generic: str) -> list[Property]:
         return [item for item in self.items if generic and item.language.partition("-")[0] == generic.lower()]
 
 

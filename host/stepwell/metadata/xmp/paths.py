@@ -27,7 +27,7 @@ class Step(NamedTuple):
     axis: Literal["fields", "qualifiers", "items"]
     name: str = ""
     position: int = 0  # from 0; -1 is the last
-    test: "tuple[Step, str] | None" = None  # picks the item whose field or qualifier has this text
+    test: tuple[Step, str] | None = None  # picks the item whose field or qualifier has this text
 
     def take(self, parent: Property) -> Property | None:
         if self.axis != "items":

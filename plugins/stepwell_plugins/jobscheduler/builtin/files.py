@@ -164,7 +164,7 @@ class NotExistsFile(FileJob):
 def look_at(path: str) -> Found | None:
     try:
         status = os.stat(path)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     return Found(path, status.st_size, status.st_mtime)
 

@@ -3,13 +3,10 @@
 import re
 from collections.abc import Callable
 from datetime import datetime
-from typing import TypeVar
 
 from stepwell_plugins.java import dates
 from stepwell_plugins.jobscheduler.spooler.session import Session
 from stepwell_plugins.jobscheduler.spooler.variables import VariableSet
-
-Value = TypeVar("Value")
 
 _REFERENCE = re.compile(r"\$\{([^}]+)\}|%([^%\s]+)%")
 _DATE = re.compile(r"\[date:\s*([^\]]*)\]")
@@ -58,7 +55,7 @@ class Parameters:
         given = (expand(value, self._variables).strip() for value in found if value)
         return next(filter(None, given), "")
 
-    def read(self, name: str, convert: Callable[[str], Value], default: Value) -> Value:
+    def read[Value](self, name: str, convert: Callable[[str], Value], default: Value) -> Value:
         if not (given := self.text(name)):
             return default
         try:

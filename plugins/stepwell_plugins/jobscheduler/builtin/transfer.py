@@ -15,7 +15,7 @@ from stepwell_plugins.jobscheduler.builtin.parameters import with_dates
 from stepwell_plugins.jobscheduler.patterns import compiled
 from stepwell_plugins.jobscheduler.running.order_file import OrderFile
 
-Rename = Callable[[str, str], None]
+type Rename = Callable[[str, str], None]
 
 _CHANGED = ".stepwell-changed"
 _REPLACED = "{} is no longer the file that this order has processed, so it is left where it is"

@@ -22,7 +22,7 @@ from stepwell_sandbox.policy import Grants
 _NODES = ("job_chain_node", "job_chain_node.end", "job_chain_node.job_chain", "file_order_sink")
 _MOST_NODES = 1000
 
-Routes = dict[str, tuple[str, ...]]
+type Routes = dict[str, tuple[str, ...]]
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Station:
     node: Node
     job: Job | None = None
     spec: NodeSpec | None = None
-    inner: "LiveChain | None" = None
+    inner: LiveChain | None = None
     delay: float = 0.0
     holds: bool = False
     lacks: tuple[Problem, ...] = ()  # its job, its nested chain, or the folder of a sink

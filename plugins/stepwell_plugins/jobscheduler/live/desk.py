@@ -51,7 +51,7 @@ class Entrance(Behaviour):
     def summary(self, flow: Flow) -> str:
         return "new orders"
 
-    async def handle(self, jobs: list[JobRecord], port: "Port") -> None:
+    async def handle(self, jobs: list[JobRecord], port: Port) -> None:
         def admit(changes: Transaction) -> None:
             for job in jobs:
                 if not port.is_cancelled(job):
@@ -59,7 +59,7 @@ class Entrance(Behaviour):
 
         await port.commit(admit)
 
-    def _admit(self, changes: Transaction, job: JobRecord, port: "Port") -> None:
+    def _admit(self, changes: Transaction, job: JobRecord, port: Port) -> None:
         if job.reference:
             self._prepare_file_order(job, os.fsdecode(job.reference))
         elif (standing := standing_of(job)).id is None and not job.payload:
@@ -83,7 +83,7 @@ class Entrance(Behaviour):
         path = names.readable(os.fsencode(path))
         apply(job, Command(id=path, parameters={FILE_PATH: path}, state=next(states, None)))
 
-    def _prepare_permanent_order(self, changes: Transaction, job: JobRecord, port: "Port", order: Command) -> None:
+    def _prepare_permanent_order(self, changes: Transaction, job: JobRecord, port: Port, order: Command) -> None:
         """The file's settings, then what commands have changed since the last run, then what this start brings."""
         key = _pending_key(port, order.id or "")
         stored = changes.database.shared(port.flow.name, key)
@@ -117,7 +117,7 @@ class Commands(Behaviour):
     def summary(self, flow: Flow) -> str:
         return "commands from scripts"
 
-    async def handle(self, jobs: list[JobRecord], port: "Port") -> None:
+    async def handle(self, jobs: list[JobRecord], port: Port) -> None:
         def carry_out(changes: Transaction) -> None:
             desk = _Desk(changes, port, self._permanent)
             for job in jobs:
@@ -130,7 +130,7 @@ class Commands(Behaviour):
 class _Desk:
     """Within one commit."""
 
-    def __init__(self, changes: Transaction, port: "Port", permanent: Mapping[str, Command]) -> None:
+    def __init__(self, changes: Transaction, port: Port, permanent: Mapping[str, Command]) -> None:
         self._changes = changes
         self._port = port
         self._permanent = permanent
@@ -246,7 +246,7 @@ def _id_of(job: JobRecord) -> str:
     return standing_of(job).id or waiting_as or str(job.id)
 
 
-def _pending_key(port: "Port", order_id: str) -> str:
+def _pending_key(port: Port, order_id: str) -> str:
     return f"order {port.flow.name},{order_id}"
 
 

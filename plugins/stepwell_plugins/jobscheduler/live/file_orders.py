@@ -29,11 +29,11 @@ class FileOrders(Intake):
         self._left: list[JobRecord] = []
         self._ended: dict[str, SeenFile] = {}
 
-    async def start(self, port: "Port") -> None:
+    async def start(self, port: Port) -> None:
         await super().start(port)
         self._under_way = {job.name for job in port.database.unfinished(port.flow.name) if self._is_ours(job)}
 
-    def left(self, jobs: list[JobRecord], port: "Port") -> None:
+    def left(self, jobs: list[JobRecord], port: Port) -> None:
         if ours := list(filter(self._is_ours, jobs)):
             self._left += ours
             port.wake()
@@ -42,7 +42,7 @@ class FileOrders(Intake):
         path = os.path.join(os.fsencode(self.folder), job.name)
         return job.reference == path or standing_of(job).id == names.readable(path)
 
-    async def poll(self, port: "Port") -> NextPoll:
+    async def poll(self, port: Port) -> NextPoll:
         while self._left:
             job = self._left.pop()
             self._under_way.discard(job.name)

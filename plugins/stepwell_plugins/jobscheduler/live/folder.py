@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from lxml import etree
 
@@ -23,8 +23,6 @@ from stepwell_plugins.jobscheduler.live.inputs import Inputs, Tracker
 from stepwell_plugins.jobscheduler.markup import Tag, time_zone
 from stepwell_plugins.jobscheduler.spooler.variables import substitute
 from stepwell_plugins.porting.sidecar import Sidecar
-
-Value = TypeVar("Value")
 
 _DEEPEST_INCLUDE = 10
 _MOST_INCLUDES = 1000
@@ -71,7 +69,9 @@ class Folder:
     def find(self, kind: str, reference: str, folder: str) -> Entry | None:
         return self._entries[kind].get(_key(kind, absolute(reference, folder)))
 
-    def follow(self, tag: Tag, attribute: str, kind: str, folder: str, make: Callable[[Entry], Value]) -> Value | None:
+    def follow[Value](
+        self, tag: Tag, attribute: str, kind: str, folder: str, make: Callable[[Entry], Value]
+    ) -> Value | None:
         """What an attribute refers to, or None if that is missing. Raise ConfigurationError if it has errors."""
         if not (entry := self.wait_for(tag, attribute, kind, folder)):
             return None
@@ -92,7 +92,7 @@ class Folder:
         self.lacks[problem] = self.tracker.current.lacks[problem] = None
         return None
 
-    def make(self, entry: Entry, make: Callable[[Entry], Value]) -> Value | None:
+    def make[Value](self, entry: Entry, make: Callable[[Entry], Value]) -> Value | None:
         """Once for each file. Its errors are reported, and stop nothing else. Its inputs become the caller's."""
         if (key := (entry, make.__qualname__)) not in self._made:
             with self.tracker.apart() as inputs:

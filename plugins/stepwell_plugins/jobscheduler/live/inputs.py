@@ -15,7 +15,7 @@ class Inputs:
     files: dict[str, bytes] = field(default_factory=dict)  # a digest of each, by absolute path
     lacks: dict[Problem, None] = field(default_factory=dict)  # the references to files that are missing
 
-    def include(self, other: "Inputs") -> None:
+    def include(self, other: Inputs) -> None:
         self.files |= other.files
         self.lacks |= other.lacks
 

@@ -72,19 +72,19 @@ class PermanentOrder(Starts):
         if isinstance(former, PermanentOrder):
             self._timetable = self._times = former._times
 
-    async def start(self, port: "Port") -> None:
+    async def start(self, port: Port) -> None:
         self._times.load(*self._wanted, port.now())
         if not (self._times.run_time or self.has_run(port)):
             self._times.planned = port.now()
 
-    async def poll(self, port: "Port") -> NextPoll | None:
+    async def poll(self, port: Port) -> NextPoll | None:
         again = await self._start_if_due(port)
         planned = None if self._times.planned is None else repr(self._times.planned).encode()
         if port.marks(PLANNED).get(b"") != planned:
             await port.commit(lambda changes: port.mark(changes, PLANNED, {b"": planned}))
         return again
 
-    async def _start_if_due(self, port: "Port") -> NextPoll | None:
+    async def _start_if_due(self, port: Port) -> NextPoll | None:
         if not self._is_under_way(port):
             if self._times.was_under_way:
                 self._times.note_end(port.now())
@@ -107,7 +107,7 @@ class PermanentOrder(Starts):
         if self._next_look:
             self._next_look.cancel()
 
-    async def handle(self, jobs: list[JobRecord], port: "Port") -> None:
+    async def handle(self, jobs: list[JobRecord], port: Port) -> None:
         def hold(changes: Transaction) -> None:
             for job in (job for job in jobs if not port.is_cancelled(job)):
                 job.status = "held"
@@ -116,15 +116,15 @@ class PermanentOrder(Starts):
         await port.commit(hold)
         port.wake()
 
-    def left(self, jobs: list[JobRecord], port: "Port") -> None:
+    def left(self, jobs: list[JobRecord], port: Port) -> None:
         if self._times.was_under_way and any(job.name == self._id.encode() for job in jobs):
             port.wake()
 
-    def _release(self, changes: Transaction, port: "Port") -> None:
+    def _release(self, changes: Transaction, port: Port) -> None:
         for job in changes.database.held(port.flow.name, port.element.name)[:1]:
             job.name = job.name or self._id.encode()
             apply(job, Command(id=self._id))
             port.send(changes, job, "success")
 
-    def _is_under_way(self, port: "Port") -> bool:
+    def _is_under_way(self, port: Port) -> bool:
         return bool(port.database.unfinished(port.flow.name, self._id.encode()))

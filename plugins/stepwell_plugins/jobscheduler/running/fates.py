@@ -1,7 +1,6 @@
 """What becomes of an order, or of a task that has none, when its step is over."""
 
 from collections.abc import Mapping
-from typing import TypeVar
 
 from stepwell.api import backstage
 from stepwell.api.job import Job
@@ -9,8 +8,6 @@ from stepwell_plugins.jobscheduler.running.task import Result
 from stepwell_plugins.jobscheduler.spec import FILE_PATH, ORDER_NOTE, Command, JobSpec, Standing, route_to
 from stepwell_plugins.jobscheduler.spooler.order import Order
 from stepwell_plugins.jobscheduler.spooler.session import Session
-
-Delay = TypeVar("Delay")
 
 
 def holds_on_arrival(job: Job) -> bool:
@@ -107,7 +104,7 @@ def _stop_job(session: Session, errors: int) -> bool:
     return True
 
 
-def _delay_for(delays: Mapping[int, Delay], count: int, below_first: Delay) -> Delay:
+def _delay_for[Delay](delays: Mapping[int, Delay], count: int, below_first: Delay) -> Delay:
     listed = [each for each in delays if each <= count]
     return delays[max(listed)] if listed else below_first
 

@@ -17,7 +17,7 @@ _START = "start"
 class JavaCode(Code):
     """Java comes in through the static methods, on behalf of the one that is running."""
 
-    _running: ClassVar["JavaCode"]
+    _running: ClassVar[JavaCode]
     _objects: ClassVar[dict[int, View]] = {}
     _handles: ClassVar = count(1)
 

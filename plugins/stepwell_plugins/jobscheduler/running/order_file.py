@@ -21,7 +21,7 @@ class OrderFile:
         self._was_intact = now == self.seen.fingerprint
 
     @classmethod
-    def of(cls, order: Order | None) -> "OrderFile | None":
+    def of(cls, order: Order | None) -> OrderFile | None:
         return cls(order, given) if order and (given := order.params.value(FILE_PATH)) else None
 
     @property
@@ -39,5 +39,5 @@ class OrderFile:
     def _fingerprint(self) -> str:
         try:
             return trees.fingerprint(self.path)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return ""

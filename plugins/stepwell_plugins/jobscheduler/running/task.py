@@ -3,15 +3,12 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
 
 from stepwell.errors import ScriptError
 from stepwell.worker import StepTimeout
 from stepwell_plugins.jobscheduler.running.code import Code
 from stepwell_plugins.jobscheduler.spec import CLOSING_HOOKS
 from stepwell_plugins.jobscheduler.spooler.session import Session
-
-Outcome = TypeVar("Outcome")
 
 
 @dataclass
@@ -110,7 +107,7 @@ class Task:
     def _call(self, code: Code, hook: str, *arguments: bool) -> bool | None:
         return self._turn_of(code, code.call, hook, *arguments) if hook in code.hooks else None
 
-    def _turn_of(self, code: Code, action: Callable[..., Outcome], *arguments: object) -> Outcome:
+    def _turn_of[Outcome](self, code: Code, action: Callable[..., Outcome], *arguments: object) -> Outcome:
         self.running = code
         try:
             return action(*arguments)

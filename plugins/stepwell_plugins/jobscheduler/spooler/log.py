@@ -9,7 +9,7 @@ from stepwell_plugins.jobscheduler.spooler.variables import Scripted, text
 _LEVELS: dict[int, Level] = {2: "error", 1: "warning", 0: "info"}
 
 
-def _writer(level: str) -> Callable[["Log", object], None]:
+def _writer(level: str) -> Callable[[Log, object], None]:
     return lambda log, line="": log.log(LOG_LEVELS[level], line)  # type: ignore[misc]
 
 
@@ -23,7 +23,7 @@ def kept(name: str, default: object = "") -> property:
 class Mail(Scripted):
     """Stepwell sends no mail."""
 
-    def __init__(self, log: "Log") -> None:
+    def __init__(self, log: Log) -> None:
         self._log = log
 
     to, cc, bcc, subject, body, smtp, queue_dir = map(kept, ("to", "cc", "bcc", "subject", "body", "smtp", "queue_dir"))

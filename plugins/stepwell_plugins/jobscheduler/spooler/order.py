@@ -188,7 +188,7 @@ class Order(Scripted):
         return Log(self._session)
 
     @property
-    def job_chain(self) -> "JobChain | None":
+    def job_chain(self) -> JobChain | None:
         session, step = self._session, self._session.step
         if not self._job:
             return None
@@ -198,7 +198,7 @@ class Order(Scripted):
         return JobChain(session, Chain(step.flow, "", [own, *(Node(route) for route in (NEXT, *step.routes))]))
 
     @property
-    def job_chain_node(self) -> "JobChainNode | None":
+    def job_chain_node(self) -> JobChainNode | None:
         return chain.node(self.state) if (chain := self.job_chain) else None
 
     @property
@@ -247,7 +247,7 @@ class JobChain(Scripted):
     def order_count(self) -> int:
         return self._session.count_orders(self._chain.path)
 
-    def node(self, state: object) -> "JobChainNode":
+    def node(self, state: object) -> JobChainNode:
         return JobChainNode(self, self._chain.node(text(state)))
 
     def add_order(self, order: Order) -> None:
@@ -284,11 +284,11 @@ class JobChainNode(Scripted):
         return self._node.error_state or ""
 
     @property
-    def next_node(self) -> "JobChainNode | None":
+    def next_node(self) -> JobChainNode | None:
         return self._chain.node(self.next_state) if self.next_state else None
 
     @property
-    def error_node(self) -> "JobChainNode | None":
+    def error_node(self) -> JobChainNode | None:
         return self._chain.node(self.error_state) if self.error_state else None
 
     @property

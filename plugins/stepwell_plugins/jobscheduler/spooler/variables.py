@@ -78,7 +78,7 @@ class VariableSet(Scripted):
     def names(self) -> str:
         return ";".join(name for _, (name, _) in sorted(self._entries.items()))
 
-    def merge(self, other: "VariableSet") -> None:
+    def merge(self, other: VariableSet) -> None:
         self._update(checked(other)._as_dict())
 
     def substitute(self, template: str) -> str:

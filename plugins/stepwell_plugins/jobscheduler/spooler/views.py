@@ -77,7 +77,7 @@ def _spellings(kind: type) -> dict[str, tuple[str, str]]:
 
 
 @cache
-def _view_class(kind: type, manner: Manner) -> type["View"]:
+def _view_class(kind: type, manner: Manner) -> type[View]:
     """Its methods are there in advance, so that a script's call takes one trip to Python."""
 
     def member(action: str, name: str) -> object:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from decimal import Context, Decimal, DecimalException, localcontext
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
@@ -18,7 +18,7 @@ from stepwell.reading.patterns import Bounded
 from stepwell.values import Json
 from stepwell_plugins.java import dates, regexes
 
-Tree: TypeAlias = list[Any]
+type Tree = list[Any]
 
 _DECIMAL128 = Context(prec=34, Emax=300, Emin=-300)  # JS7's digits, within the range of JSON's numbers
 _NUMBER = re.compile(r"[+-]?([0-9]++\.?[0-9]*+|\.[0-9]+)([eE][+-]?[0-9]+)?")
@@ -118,7 +118,7 @@ def _scoped(tree: Tree, scope: Scope, of: Callable[[Tree | None], Any]) -> Any:
         case ["fallback", first, second]:
             try:
                 return of(second) if (value := of(first)) is None else value
-            except (Unknown, ValueError, ScriptError):
+            except Unknown, ValueError, ScriptError:
                 return of(second)
         case ["variable" | "argument", key, default, *where]:
             name, place = _as(str, of(key)), [of(each) for each in where]
@@ -254,7 +254,7 @@ def _match(text: Any, pattern: Any, new: Any) -> str:
 def _in_zone(time: datetime, zone: Any) -> datetime:
     try:
         return time.astimezone(ZoneInfo(_as(str, zone))) if zone else time
-    except (LookupError, OSError):
+    except LookupError, OSError:
         raise ValueError(f"there is no time zone '{zone}'") from None
 
 

@@ -67,7 +67,7 @@ class Declared:
         self.declaration = Declaration(written.name, kind, bool(written.required), self.mode == "MASKED", text)
 
     @classmethod
-    def of(cls, declaration: Declaration) -> "Declared":
+    def of(cls, declaration: Declaration) -> Declared:
         declared = cls(JobArgument(declaration.name, False, declaration.default, "MASKED" * declaration.masked))
         declared.declaration = declaration
         return declared

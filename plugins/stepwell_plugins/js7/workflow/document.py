@@ -8,7 +8,7 @@ from json.decoder import JSONObject  # type: ignore[attr-defined]
 from json.scanner import py_make_scanner  # type: ignore[attr-defined]
 from pathlib import Path
 from re import finditer
-from typing import Any, TypeVar
+from typing import Any
 
 from stepwell import reading, values
 from stepwell.errors import ConfigurationError, Place, Problem, did_you_mean
@@ -17,7 +17,6 @@ from stepwell.protocol import MAX_VALUE_DEPTH
 MAX_DEPTH = 200
 _LARGEST = 2**63
 
-Value = TypeVar("Value")
 _EXPECTED = {str: "text", bool: "true or false", int: "a whole number", float: "a number", list: "a list"}
 
 
@@ -43,7 +42,7 @@ class Node(dict[str, Any]):
         self._asked.update(choices := names.split("|"))
         return next((name for name in choices if self.get(name) is not None), choices[0])
 
-    def take(self, names: str, kind: type[Value], default: Value | None = None) -> Any:
+    def take[Value](self, names: str, kind: type[Value], default: Value | None = None) -> Any:
         value = self.get(key := self.key(names))
         if value is None:
             return default
@@ -52,22 +51,22 @@ class Node(dict[str, Any]):
         self.complain(key, f"{key}: expected {_EXPECTED.get(kind, 'an object')}")
         return default
 
-    def need(self, names: str, kind: type[Value], stand_in: Value) -> Any:
+    def need[Value](self, names: str, kind: type[Value], stand_in: Value) -> Any:
         if self.get(key := self.key(names)) in (None, ""):
             self.complain("", f"'{key}' is missing")
         return self.take(names, kind, stand_in)
 
-    def positive(self, names: str, kind: type[Value]) -> Any:
+    def positive[Value](self, names: str, kind: type[Value]) -> Any:
         if (value := self.take(names, kind)) is not None and not 0 < value < 2**31:
             self.complain(self.key(names), f"{self.key(names)}: expected a number above 0")
             return None
         return value
 
-    def child(self, names: str) -> "Node":
+    def child(self, names: str) -> Node:
         found: Node = self.take(names, Node, Node(self.file, self.line, self.problems))
         return found
 
-    def each(self, names: str, kind: type[Value]) -> list[Value]:
+    def each[Value](self, names: str, kind: type[Value]) -> list[Value]:
         items = self.take(names, list, [])
         right: list[Any] = [item for item in items if _is_a(kind, item)]
         if len(right) < len(items):
@@ -76,10 +75,10 @@ class Node(dict[str, Any]):
             )
         return right
 
-    def children(self) -> Iterator[tuple[str, "Node"]]:
+    def children(self) -> Iterator[tuple[str, Node]]:
         return ((name, self.member(name)) for name in self)
 
-    def member(self, name: str) -> "Node":
+    def member(self, name: str) -> Node:
         """Under a name of the user's, in which `|` means nothing."""
         if isinstance(value := self.get(name), Node):
             return value

@@ -48,7 +48,7 @@ class _Refusal(NamedTuple):
 
 
 class NatsAgency(Agency):
-    def __init__(self, pools: "NatsPools", roster: Roster) -> None:
+    def __init__(self, pools: NatsPools, roster: Roster) -> None:
         self._pools = pools
         self._station = pools.station
         self._roster = roster

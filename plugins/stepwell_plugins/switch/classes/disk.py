@@ -114,7 +114,7 @@ class Disk:
             located = self._locate(path, "r")
             # Scripts test each folder on the way down to theirs.
             return os.stat(located if os.path.isdir(located) and not self.removed else self.to_read(path))
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
 
     def is_file(self, path: object) -> bool:

@@ -17,7 +17,7 @@ from stepwell_plugins.switch.classes.text import number, text
 from stepwell_plugins.switch.declaration import Declaration
 from stepwell_plugins.switch.properties import Properties, Setting
 
-Evaluator = Callable[[str, Job | None], object]
+type Evaluator = Callable[[str, Job | None], object]
 SLEEPS = "switch.sleeps"  # a note: the visit, and how many of its sleeps are over
 _SHORTEST_HOLD = 1.0
 

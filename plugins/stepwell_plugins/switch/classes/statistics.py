@@ -23,7 +23,7 @@ class FileStatistics:
         self._path = disk.absolute(path)
 
     @cached_property
-    def _statistics(self) -> "Statistics":
+    def _statistics(self) -> Statistics:
         from stepwell.metadata.statistics import Statistics
 
         self._disk.flush()

@@ -80,7 +80,7 @@ class Codec:
         self.name = _BY_FOLDED_NAME[_folded(name)]
         self.is_marked = self.name.startswith(("UTF-16", "UTF-8BOM"))
 
-    def after_mark(self, start: bytes) -> "tuple[Codec, int]":
+    def after_mark(self, start: bytes) -> tuple[Codec, int]:
         """The codec that a byte order mark calls for, and the mark's length."""
         for mark, name in _MARKS.items():
             if start.startswith(mark) and self.name in _ENCODINGS and (name != "UTF-8BOM" or "UTF-8" in self.name):

@@ -122,7 +122,7 @@ class HTTP:
             except urllib3.exceptions.HTTPError as error:
                 self.finishedStatus, self.lastError = _FAILED, str(getattr(error, "reason", None) or error)
 
-    def _authorize(self, headers: "HTTPHeaderDict") -> None:
+    def _authorize(self, headers: HTTPHeaderDict) -> None:
         if self.authScheme == _BASIC:
             headers["Authorization"] = "Basic " + b64encode(as_bytes(f"{self.user}:{self.password}")).decode()
         elif self.authScheme not in (_NO_AUTH, _OAUTH):
@@ -130,7 +130,7 @@ class HTTP:
         elif self.authorization:
             headers["Authorization"] = text(self.authorization)
 
-    def _body(self, headers: "HTTPHeaderDict", stack: ExitStack) -> IO[bytes] | bytes | str | None:
+    def _body(self, headers: HTTPHeaderDict, stack: ExitStack) -> IO[bytes] | bytes | str | None:
         """Text is a form, which has the parameters in it."""
         if self.enableMime:
             file = self._multipart(headers, stack)
@@ -146,7 +146,7 @@ class HTTP:
         headers["Content-Length"] = str(os.fstat(file.fileno()).st_size)
         return file
 
-    def _multipart(self, headers: "HTTPHeaderDict", stack: ExitStack) -> IO[bytes]:
+    def _multipart(self, headers: HTTPHeaderDict, stack: ExitStack) -> IO[bytes]:
         """Put together on disk, because print files are large."""
         from tempfile import TemporaryFile
 
@@ -172,7 +172,7 @@ class HTTP:
         body.seek(0)
         return body
 
-    def _receive(self, response: "BaseHTTPResponse") -> None:
+    def _receive(self, response: BaseHTTPResponse) -> None:
         self.statusCode, self.statusDescription = response.status, response.reason or ""
         self._answer_headers = {name.lower(): value for name, value in response.headers.itermerged()}
         if self.localFilePath:

@@ -10,7 +10,7 @@ from stepwell_plugins.switch import REFUSED_CLASSES
 from stepwell_plugins.switch.language.tokens import Token
 from stepwell_plugins.switch.language.tree import Node
 
-Finding = tuple[int, str]
+type Finding = tuple[int, str]
 _FUNCTIONS = ("function", "definition", "method", "arrow")
 _VARIABLE_GROUP = re.compile(r"""["']\[(\w+)\.""")
 _NO_TERMINATOR = "a declaration ends here with no `;`, and a new statement begins; is an operator missing?"

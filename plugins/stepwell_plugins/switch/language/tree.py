@@ -11,7 +11,7 @@ class Node:
     """Chains of operators, members and `else if` are flat, so the tree is only as deep as the source is nested."""
 
     kind: str
-    parts: "list[Node | Token]"
+    parts: list[Node | Token]
     names: dict[str, Token] = field(default_factory=dict)  # what a scope declares, and where first
 
     @property
@@ -28,10 +28,10 @@ class Node:
     def line(self) -> int:
         return self.first.line
 
-    def children(self, *kinds: str) -> "list[Node]":
+    def children(self, *kinds: str) -> list[Node]:
         return [part for part in self.parts if isinstance(part, Node) and (not kinds or part.kind in kinds)]
 
-    def walk(self) -> "Iterator[Node]":
+    def walk(self) -> Iterator[Node]:
         pending = [self]
         while pending:
             yield (node := pending.pop())

@@ -42,7 +42,7 @@ class Document(Node):
                 tree = xpath.read(path)
             except ValueError as error:
                 self._trouble = str(error)
-            except (FileNotFoundError, IsADirectoryError):
+            except FileNotFoundError, IsADirectoryError:
                 self._trouble = f"there is no file {os.path.basename(path)}"
             else:
                 self._root, self._prefixes = tree.getroot(), xpath.default_prefixes(tree, SYNONYMS)

@@ -16,19 +16,19 @@ if TYPE_CHECKING:
 
 
 class NodeList:
-    def __init__(self, document: "Document", items: Sequence[Any]) -> None:
+    def __init__(self, document: Document, items: Sequence[Any]) -> None:
         self._document, self._items = document, items
 
     def __len__(self) -> int:
         return len(self._items)
 
-    def __getitem__(self, index: int) -> "Node":
+    def __getitem__(self, index: int) -> Node:
         return self._document._wrap(self._items[index])
 
     def getCount(self) -> int:
         return len(self)
 
-    def getItem(self, index: int) -> "Node | None":
+    def getItem(self, index: int) -> Node | None:
         return self[int(index)] if 0 <= int(index) < len(self) else None
 
     at = getItem
@@ -36,13 +36,13 @@ class NodeList:
 
 class Node:
     _kind: ClassVar[str]
-    _document: "Document"
+    _document: Document
     _children: NodeList | None = None  # scripts ask for them again in every turn of a loop
 
     def _context(self) -> Any:
         raise NotImplementedError
 
-    def getOwnerDocument(self) -> "Document":
+    def getOwnerDocument(self) -> Document:
         return self._document
 
     def isDocumentNode(self) -> bool:
@@ -75,7 +75,7 @@ class Node:
     def getValue(self) -> str:
         return self.evalToString(".")
 
-    def getParentNode(self) -> "Node | None":
+    def getParentNode(self) -> Node | None:
         return None
 
     def getChildNodes(self) -> NodeList:
@@ -87,16 +87,16 @@ class Node:
     def hasChildNodes(self) -> bool:
         return self.getFirstChild() is not None
 
-    def getFirstChild(self) -> "Node | None":
+    def getFirstChild(self) -> Node | None:
         return self.getChildNodes().getItem(0)
 
-    def getLastChild(self) -> "Node | None":
+    def getLastChild(self) -> Node | None:
         return self.getChildNodes().getItem(len(self.getChildNodes()) - 1)
 
-    def getNextSibling(self) -> "Node | None":
+    def getNextSibling(self) -> Node | None:
         return None
 
-    def getPreviousSibling(self) -> "Node | None":
+    def getPreviousSibling(self) -> Node | None:
         return None
 
     def evalToString(self, query: str, prefixes: PrefixMap | None = None) -> str:
@@ -111,7 +111,7 @@ class Node:
     def evalToNodes(self, query: str, prefixes: PrefixMap | None = None) -> NodeList:
         return NodeList(self._document, xpath.select(self._context(), query, self._document._namespaces(prefixes)))
 
-    def evalToNode(self, query: str, prefixes: PrefixMap | None = None) -> "Node | None":
+    def evalToNode(self, query: str, prefixes: PrefixMap | None = None) -> Node | None:
         return self.evalToNodes(query, prefixes).getItem(0)
 
     def _evaluate(self, query: str, prefixes: PrefixMap | None, conversion: xpath.Conversion) -> Any:
@@ -121,7 +121,7 @@ class Node:
 class Item(Node):
     """What lxml has an object for. Its neighbours are found without XPath, which would look at all of them."""
 
-    def __init__(self, document: "Document", element: Any) -> None:
+    def __init__(self, document: Document, element: Any) -> None:
         self._document, self._element = document, element
 
     def _context(self) -> Any:
@@ -157,7 +157,7 @@ class Comment(Item):
 class Attribute(Node):
     _kind = "attribute"
 
-    def __init__(self, document: "Document", element: Any, key: str) -> None:
+    def __init__(self, document: Document, element: Any, key: str) -> None:
         self._document, self._element, self._key = document, element, key
 
     def _context(self) -> Any:
@@ -176,7 +176,7 @@ class Attribute(Node):
 class Text(Node):
     _kind = "text"
 
-    def __init__(self, document: "Document", element: Any, slot: str) -> None:
+    def __init__(self, document: Document, element: Any, slot: str) -> None:
         self._document, self._element, self._slot = document, element, slot
 
     def _context(self) -> Any:
