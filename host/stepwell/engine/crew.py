@@ -1,6 +1,8 @@
 """The warm workers of one roster."""
 
 import asyncio
+import math
+import time
 from typing import TYPE_CHECKING
 
 from stepwell.engine.staffing import FlowRefused, Roster
@@ -13,6 +15,7 @@ from stepwell_sandbox.process import ProcessEnded
 if TYPE_CHECKING:
     from stepwell.engine.engine import Engine
 
+RECENT_SECONDS = 60
 _START_ATTEMPTS = 5
 
 
@@ -24,8 +27,10 @@ class Crew:
         self.loaded: dict[str, Loaded] = {}  # in a pool, it may be empty until the first worker has come
         self.hiring = 0
         self.is_awaited = True  # there is work for the worker that is being hired
+        self.is_regular = False  # it has had to start a worker again soon after its last step
         self.agency = engine.pools.agency(roster) if engine.pools and roster.work.pool else None
         self._engine = engine
+        self._last_step = -math.inf
 
     async def prepare(self) -> None:
         """Raise FlowRefused if a script does not load. One that has grants in a pool can be tried only there."""
@@ -39,7 +44,10 @@ class Crew:
     async def hire(self) -> None:
         """Get one more worker, if a pool has one. Raise FlowRefused if a script does not load."""
         if not self.agency:
-            await self._start_worker()
+            if not self.workers:
+                self.is_regular = time.monotonic() - self._last_step < RECENT_SECONDS
+            async with self._engine.workforce.starting():
+                await self._start_worker()
         elif hired := await self.agency.hire():
             self.loaded = self.loaded or {self.roster.elements[0].name: hired[1]}
             self.workers.append(hired[0])
@@ -75,6 +83,10 @@ class Crew:
             self.dismiss(worker)
         idle = (each for each in ([self.homes[home]] if home in self.homes else self.workers) if not each.busy)
         return next(idle, None) if home is None else min(idle, key=list(self.homes.values()).count, default=None)
+
+    def rest(self, worker: Worker) -> None:
+        worker.rest()
+        self._last_step = worker.idle_since
 
     def has_room_for(self, home: str) -> bool:
         """Whether one more worker could serve this serial script."""

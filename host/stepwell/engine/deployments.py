@@ -1,7 +1,6 @@
 """Brings flows into a running engine, swaps them for new versions, and takes them out."""
 
 import asyncio
-import time
 from collections import defaultdict
 from collections.abc import Coroutine, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -22,9 +21,6 @@ from stepwell.store.transaction import Transaction
 if TYPE_CHECKING:
     from stepwell.engine.engine import Engine
 
-_IDLE_WORKERS_KEPT = 12
-_EXTRA_WORKER_IDLE_SECONDS = 60
-
 
 @dataclass(eq=False)
 class Deployment:
@@ -44,7 +40,7 @@ class Deployments:
         self._all: list[Deployment] = []  # also those that are starting or ending
         self._recovered: set[str] = set()
         self._facts: dict[tuple[str, str], list[bytes]] | None = None
-        self._starting = asyncio.Semaphore(engine.cores + 1)
+        self._preparing = asyncio.Semaphore(engine.cores + 1)
         self._shared_turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @property
@@ -94,11 +90,11 @@ class Deployments:
 
     async def _hire(self, crew: Crew) -> FlowRefused | None:
         try:
-            async with self._starting:
+            async with self._preparing:
                 await crew.prepare()
         except FlowRefused as reason:
             return reason
-        self.trim_workers()
+        self._engine.workforce.trim(self.crews)
         return None
 
     def activate(self, deployments: Iterable[Deployment]) -> None:
@@ -164,14 +160,6 @@ class Deployments:
                 way_out = "put the element back" if flow in self.running else f"if it was renamed, set `name: {flow}`"
                 message = f"{count} jobs wait here, but no flow has this; {way_out}"
                 self._engine.notify(Notice("warning", flow, element, message))
-
-    def trim_workers(self) -> None:
-        spare = [(worker, crew) for crew in self.crews for worker in crew.spare_workers()]
-        spare.sort(key=lambda pair: pair[0].idle_since, reverse=True)
-        for rank, (worker, crew) in enumerate(spare):
-            stale = len(crew.workers) > 1 and time.monotonic() - worker.idle_since > _EXTRA_WORKER_IDLE_SECONDS
-            if stale or rank >= _IDLE_WORKERS_KEPT:
-                crew.dismiss(worker, grace=2)
 
     async def _close(self, deployment: Deployment) -> None:
         for lane in deployment.lanes:

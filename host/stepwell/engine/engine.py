@@ -23,6 +23,7 @@ from stepwell.engine.port import BehaviourLane
 from stepwell.engine.regions import Regions
 from stepwell.engine.script_lane import ScriptLane
 from stepwell.engine.staffing import FlowRefused
+from stepwell.engine.workforce import Workforce
 from stepwell.flow.model import Flow, Overrides
 from stepwell.plugins import Plugins
 from stepwell.protocol import JobRecord
@@ -52,6 +53,7 @@ class Engine:
         self.overrides = overrides or Overrides()
         self.clock = clock or Clock()
         self.cores = self.free_cores = os.process_cpu_count() or 1
+        self.workforce = Workforce(self.cores)
         self.runs: set[BatchRun] = set()
         self.locks = Locks()
         self.regions = Regions(database)
@@ -182,7 +184,7 @@ class Engine:
                 if time.monotonic() >= self._next_chores:
                     self._next_chores = time.monotonic() + _LONGEST_SLEEP
                     self._has_rung = True  # a command may die before it rings
-                    self.deployments.trim_workers()
+                    self.workforce.trim(self.deployments.crews)
                 if self._has_rung:
                     self._has_rung = False
                     self.ledger.look_outside()

@@ -177,7 +177,7 @@ class ScriptLane(Lane):
         """The worker can have its next batch while this one is committed."""
         self._working -= 1
         if reusable:
-            worker.rest()
+            self._crew.rest(worker)
         else:
             self._crew.dismiss(worker, GRACE_SECONDS if self.serial else 0)  # for a lasting script to close
         self.engine.attend(self)

@@ -29,7 +29,7 @@ class LiveRuntime(Runtime):
     """Runs the jobs that the loader has read, and a monitor's own file in a native flow."""
 
     name = "jobscheduler"
-    preloads = ("stepwell_plugins.jobscheduler.running.program",)
+    preloads = ("stepwell_plugins.jobscheduler.running.program", "stepwell_plugins.jobscheduler.running.javascript")
 
     def accepts(self, request: ScriptRequest) -> bool:
         return request.target.lower().endswith(".monitor.xml")
