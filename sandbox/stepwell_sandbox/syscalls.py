@@ -4,9 +4,11 @@ import ctypes
 import errno
 import fcntl
 import os
+import signal
 import socket
 import stat
 import termios
+from contextlib import suppress
 
 import pyseccomp as seccomp
 
@@ -23,7 +25,7 @@ _ALLOWED = """
     brk mmap munmap mremap mprotect madvise msync mincore membarrier get_mempolicy
     futex set_robust_list set_tid_address rseq arch_prctl prctl restart_syscall exit exit_group wait4 waitid
     poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2 eventfd eventfd2
-    rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack signalfd4 pause
+    rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack signalfd4 pause
     nanosleep clock_nanosleep clock_gettime clock_getres gettimeofday time times alarm getitimer setitimer
     timer_create timer_settime timer_gettime timer_getoverrun timer_delete
     timerfd_create timerfd_settime timerfd_gettime
@@ -51,6 +53,7 @@ _IOCTLS = (termios.TCGETS, termios.TIOCGWINSZ, termios.FIONREAD, termios.FIONBIO
 _MODE_ARGUMENT = {"open": 2, "openat": 3, "creat": 1, "mknod": 1, "mknodat": 2}
 _SET_MODE_FILTER = 1
 _FLAG_NEW_LISTENER = 8
+_FLAG_WAIT_KILLABLE = 32  # a call that the warden has begun on is no longer interrupted
 _REFUSE = seccomp.ERRNO(errno.EACCES)
 
 
@@ -72,8 +75,10 @@ def install(grants: Grants, *, landlock_guards_truncate: bool) -> int:
         code = file.read()
     # pyseccomp can load a filter, but does not hand out its listener.
     number = seccomp.resolve_syscall(seccomp.Arch.NATIVE, "seccomp")
-    program = _Program(len(code) // 8, code)
-    return libc.call("syscall", number, _SET_MODE_FILTER, _FLAG_NEW_LISTENER, ctypes.byref(program))
+    program = ctypes.byref(_Program(len(code) // 8, code))
+    with suppress(OSError):  # before Linux 5.19
+        return libc.call("syscall", number, _SET_MODE_FILTER, _FLAG_NEW_LISTENER | _FLAG_WAIT_KILLABLE, program)
+    return libc.call("syscall", number, _SET_MODE_FILTER, _FLAG_NEW_LISTENER, program)
 
 
 def _is(argument: int, value: int, mask: int = 0xFFFFFFFF) -> seccomp.Arg:
@@ -103,6 +108,11 @@ def _allow_list(grants: Grants, landlock_guards_truncate: bool) -> seccomp.Sysca
     clone_kind = _CLONE_THREAD | _CLONE_NAMESPACES
     rules.add_rule(seccomp.NOTIFY, "clone", _is(0, _CLONE_THREAD, clone_kind))
     rules.add_rule(seccomp.NOTIFY if grants.exec else _REFUSE, "clone", _is(0, 0, clone_kind))
+
+    of_children = seccomp.Arg(0, seccomp.EQ, signal.SIGCHLD)
+    rules.add_rule(seccomp.ALLOW, "rt_sigaction", seccomp.Arg(0, seccomp.NE, signal.SIGCHLD))
+    rules.add_rule(seccomp.ALLOW, "rt_sigaction", of_children, seccomp.Arg(1, seccomp.EQ, 0))
+    rules.add_rule(seccomp.NOTIFY, "rt_sigaction", of_children, seccomp.Arg(1, seccomp.NE, 0))
 
     # A datagram pair could still send to any Unix socket by its path.
     rules.add_rule(seccomp.ALLOW, "socketpair", _is(0, socket.AF_UNIX), _is(1, socket.SOCK_STREAM, 0xF))

@@ -15,7 +15,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from stepwell_sandbox import metadata, usage
+from stepwell_sandbox import handlers, metadata, usage
 from stepwell_sandbox.children import end_children
 from stepwell_sandbox.policy import KILLED, Policy
 
@@ -105,6 +105,8 @@ class Warden:
                 metadata.change(call, arguments, caller, self._policy.writable, still_waiting)
             elif call in syscalls.SIGNAL_CALLS:
                 _check_signal(arguments)
+            elif call == "rt_sigaction":
+                handlers.ask_for_restarts(caller, arguments[1], still_waiting)
             else:
                 self._count_new_task()
         except (OSError, OverflowError) as refusal:
