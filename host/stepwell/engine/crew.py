@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from stepwell.engine.staffing import FlowRefused, Roster
@@ -41,13 +42,14 @@ class Crew:
             await self._start_worker()
             await self._stop(self.workers.pop(), 0)
 
-    async def hire(self) -> None:
+    async def hire(self, is_still_wanted: Callable[[], bool]) -> None:
         """Get one more worker, if a pool has one. Raise FlowRefused if a script does not load."""
         if not self.agency:
             if not self.workers:
                 self.is_regular = time.monotonic() - self._last_step < RECENT_SECONDS
             async with self._engine.workforce.starting():
-                await self._start_worker()
+                if is_still_wanted():
+                    await self._start_worker()
         elif hired := await self.agency.hire():
             self.loaded = self.loaded or {self.roster.elements[0].name: hired[1]}
             self.workers.append(hired[0])

@@ -98,6 +98,10 @@ class Engine:
         self._stop_requests += 1
         self._woken.set()
 
+    @property
+    def is_stopping(self) -> bool:
+        return self._stop_requests > 0
+
     def spawn(self, work: Coroutine[Any, Any, None], vital: bool = True) -> None:
         """The engine is not idle, and does not stop, while vital work goes on."""
         task = asyncio.create_task(work)

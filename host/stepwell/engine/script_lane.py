@@ -142,7 +142,7 @@ class ScriptLane(Lane):
 
     async def _hire(self) -> None:
         try:
-            await self._crew.hire()
+            await self._crew.hire(lambda: self.state == "open" and not self.engine.is_stopping)
             self._learn_script()
             self._trouble.recover()
         except FlowRefused as error:

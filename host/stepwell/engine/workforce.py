@@ -4,7 +4,8 @@ import asyncio
 import os
 import time
 from collections.abc import AsyncIterator, Iterable
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
+from pathlib import Path
 
 from stepwell.engine.crew import RECENT_SECONDS, Crew
 from stepwell.engine.worker import GRACE_SECONDS
@@ -17,7 +18,7 @@ _SLOW_START_SECONDS = 1.0
 class Workforce:
     def __init__(self, cores: int) -> None:
         self._starts = asyncio.Semaphore(cores + 1)
-        self._most_regulars = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // _MEMORY_FOR_EACH_REGULAR
+        self._most_regulars = memory_size() // _MEMORY_FOR_EACH_REGULAR
 
     @asynccontextmanager
     async def starting(self) -> AsyncIterator[None]:
@@ -36,3 +37,16 @@ class Workforce:
             is_kept = rank < _IDLE_WORKERS_KEPT or (is_recent and crew.is_regular and rank < self._most_regulars)
             if not is_kept or (len(crew.workers) > 1 and not is_recent):
                 crew.dismiss(worker, GRACE_SECONDS)
+
+
+def memory_size(root: Path = Path("/")) -> int:
+    """The machine's, or less in a container or under `MemoryMax=`."""
+    sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    groups = root / "proc/self/cgroup"
+    for line in groups.read_text().splitlines() if groups.exists() else ():
+        _, controllers, group = line.split(":", 2)
+        name = "memory.limit_in_bytes" if controllers else "memory.max"  # version 1 or 2 of control groups
+        for level in (Path(group), *Path(group).parents):
+            with suppress(OSError, ValueError):  # no such limit
+                sizes.append(int((root / f"sys/fs/cgroup/{controllers}{level}" / name).read_text()))
+    return min(sizes)

@@ -37,5 +37,6 @@ def builtins_for(environment: Environment, importer: Callable[..., ModuleType]) 
         "open": environment.workspace.open,
         "exit": sys.exit,
         "__import__": importer,
+        "__lazy_import__": importer,  # Python's own would take a module that the worker has loaded, unchecked
         GUARD: _guard,
     }

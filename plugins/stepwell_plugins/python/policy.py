@@ -61,6 +61,7 @@ class Policy(RestrictingNodeTransformer):
 # The stock policy refuses these, or routes them through guards that cost time and protect nothing of ours.
 for _node in (
     *("AnnAssign", "Assign", "AugAssign", "ClassDef", "Nonlocal", "Subscript", "TryStar", "With"),
+    *("DictComp", "GeneratorExp", "ListComp", "SetComp"),
     *("Match", "match_case", "MatchAs", "MatchClass", "MatchMapping", "MatchOr", "MatchSequence"),
     *("MatchSingleton", "MatchStar", "MatchValue", "ParamSpec", "TypeAlias", "TypeVar", "TypeVarTuple"),
 ):

@@ -7,8 +7,6 @@ from functools import cache
 from types import CodeType, ModuleType
 from typing import Any
 
-from RestrictedPython.compile import compile_restricted_exec
-
 from stepwell.api.step import Step
 from stepwell.errors import ScriptError
 from stepwell.protocol import Entry, Script, Source
@@ -82,12 +80,14 @@ class PythonProgram(Program):
 def _compile(source: Source) -> CodeType:
     text = "\n" * (source.first_line - 1) + source.text
     linecache.cache[source.name] = len(text), None, text.splitlines(keepends=True), source.name
+    refusals: list[str] = []
     try:
-        result = compile_restricted_exec(ast.parse(text, source.name), source.name, policy=Policy)
+        Policy(refusals).visit(tree := ast.parse(text, source.name))
+        if refusals:
+            raise ScriptError("\n".join(f"{source.name}:{each.removeprefix('Line ')}" for each in refusals))
+        # Not `compile_restricted`, whose own `from __future__ import annotations` would pass to the script.
+        return compile(tree, source.name, "exec", dont_inherit=True)
     except SyntaxError as error:
         raise ScriptError(f"{source.name}:{error.lineno or 1}: {type(error).__name__}: {error.msg}") from None
     except (ValueError, RecursionError, MemoryError) as error:
         raise ScriptError(f"{source.name}: cannot be compiled: {str(error) or 'it is nested too deeply'}") from None
-    if result.code is None:
-        raise ScriptError("\n".join(source.name + ":" + error.removeprefix("Line ") for error in result.errors))
-    return result.code

@@ -47,6 +47,42 @@ def test_only_a_few_workers_start_at_a_time(simulate, monkeypatch):
     assert max(counts) == 2
 
 
+def test_a_stop_starts_no_worker_that_still_waits_for_its_place(simulate, monkeypatch):
+    late, hosts, start, on_commit = [], set(), LocalWorker.start, engine.Engine.on_commit
+
+    def stop_after_a_step(host, saved, events):
+        on_commit(host, saved, events)
+        if not hosts and any(event.seconds is not None for event in events):
+            hosts.add(host)
+            host.stop()
+
+    async def noted(worker):
+        late.extend(hosts)
+        return await start(worker)
+
+    monkeypatch.setattr(workforce, "_IDLE_WORKERS_KEPT", 0)
+    monkeypatch.setattr(engine.Engine, "on_commit", stop_after_a_step)
+    monkeypatch.setattr(LocalWorker, "start", noted)
+    assert simulate(1)
+    assert late == []
+
+
+@pytest.mark.parametrize(
+    ("groups", "limits"),
+    [
+        ("0::/a.slice/b.service", {"a.slice/b.service/memory.max": "max", "a.slice/memory.max": "1000"}),
+        ("0::/", {"memory.max": "1000"}),
+        ("4:memory:/docker/id\n3:cpu,cpuacct:/\n0::/", {"memory/memory.limit_in_bytes": "1000"}),
+    ],
+)
+def test_the_memory_of_a_control_group_counts(project, groups, limits):
+    project.write("proc/self/cgroup", groups)
+    assert workforce.memory_size(project.root) > 1000
+    for name, limit in limits.items():
+        project.write(f"sys/fs/cgroup/{name}", limit + "\n")
+    assert workforce.memory_size(project.root) == 1000
+
+
 def test_slow_starts_let_others_pass_and_free_their_place_once(monkeypatch):
     monkeypatch.setattr(workforce, "_SLOW_START_SECONDS", 0.01)
     force = workforce.Workforce(cores=1)

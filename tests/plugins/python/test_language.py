@@ -1,5 +1,7 @@
 """Ordinary Python runs, and what a script has no business with is refused early, by line."""
 
+import sys
+
 import pytest
 
 from flows import column, flow, submit
@@ -138,6 +140,43 @@ RECENT = """
 def test_the_newest_syntax(project):
     project.write("work.py", RECENT)
     assert messages(project.succeed("work.py")) == ["[1, ' of'] None b'z'"]
+
+
+def test_annotations_are_values(project):
+    source = """
+        import dataclasses, inspect, typing
+
+        @dataclasses.dataclass
+        class Line:
+            count: int
+
+        class Address(typing.TypedDict):
+            floor: typing.NotRequired[int]
+
+        def run(job, step):
+            print(dataclasses.fields(Line)[0].type("3") + 1, len(Address.__required_keys__))
+            print(*inspect.signature(job.get_variable_as_string).parameters)
+        """
+    project.write("work.py", source)
+    assert messages(project.succeed("work.py", "--library", "inspect")) == ["4 0", "variable step"]
+
+
+def test_lazy_imports_follow_the_rules(project):
+    """Before Python 3.15 they are plain imports."""
+    project.write("ast.py", "def run(job, step): print('ours')")
+    project.write("work.py", "__lazy_modules__ = ['ast']\nfrom ast import run")
+    assert messages(project.succeed("work.py")) == ["ours"]
+    project.write("work.py", "__lazy_modules__ = ['ctypes']\nfrom ctypes import c_int\ndef run(job, step): c_int")
+    assert "refused importing 'ctypes'" in project.attempt("work.py")["error"]
+
+
+def test_the_syntax_of_python_3_15_runs_there(project):
+    project.write("work.py", "lazy import json\ndef run(job, step): print(json.dumps([*each for each in ['ab', 'c']]))")
+    result = project.attempt("work.py")
+    if sys.version_info >= (3, 15):
+        assert messages(result) == ['["a", "b", "c"]']
+    else:
+        assert result["error"].startswith("work.py:1: SyntaxError")
 
 
 def test_the_interpreter_and_the_apis_insides_are_out_of_reach(project):

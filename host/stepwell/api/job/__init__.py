@@ -1,5 +1,7 @@
 """`Job`, put together from a part for each of its concerns."""
 
+from __future__ import annotations  # or `inspect.signature` would fail on `Step`, which imports this module
+
 import random
 from datetime import datetime
 from typing import TYPE_CHECKING
