@@ -1,4 +1,4 @@
-"""Measures Stepwell beside its peers in one run, and prints the table of docs/performance.md.
+"""Measures Stepwell beside its peers in one run, and prints the first table of docs/performance.md.
 
 Name parts to run only those. A figure that stands beside a peer's is the median of rounds in which the two take turns.
 """
