@@ -2,6 +2,7 @@
 
 import os
 import signal
+from collections.abc import Iterator
 from contextlib import suppress
 
 from stepwell_sandbox import libc
@@ -23,6 +24,23 @@ def threads_of(process: int) -> list[int]:
     with suppress(OSError):  # it may end at any moment
         return [int(name) for name in os.listdir(f"/proc/{process}/task")]
     return []
+
+
+def is_descendant(task: int) -> bool:
+    """Looks upwards, and again if an ancestor ends meanwhile. A walk down would miss that one's children."""
+    former = None
+    while (ancestors := list(_ancestors_of(task))) != former:
+        if os.getpid() in ancestors:
+            return True
+        former = ancestors
+    return False
+
+
+def _ancestors_of(task: int) -> Iterator[int]:
+    with suppress(OSError):
+        while task:
+            with open(f"/proc/{task}/stat", "rb") as stat:
+                yield (task := int(stat.read().rpartition(b") ")[2].split()[1]))
 
 
 def end_children() -> None:

@@ -1,7 +1,8 @@
-"""Makes a confined process's handler for SIGCHLD restart the calls that it interrupts.
+"""Makes dash's handler for SIGCHLD restart the calls that it interrupts.
 
 Unlike a plain `fork`, one that waits for the warden can be interrupted. dash does not expect that, so a pipeline would
-fail with "Cannot fork" whenever an early member ended just as a later one was started.
+fail with "Cannot fork" whenever an early member ended just as a later one was started. Other programs and signals stay
+as they are: Python and Perl run a handler only once a blocked call has been interrupted, as dash does a trap in `read`.
 """
 
 import os
@@ -18,6 +19,6 @@ def ask_for_restarts(caller: int, action: int, still_waiting: Callable[[], None]
     """`action` is the address of the C library's own copy. The walls do not rest on this, so it refuses nothing."""
     with suppress(OSError, OverflowError, struct.error), open(f"/proc/{caller}/mem", "r+b", buffering=0) as memory:
         handler, flags = _HANDLER_AND_FLAGS.unpack(os.pread(memory.fileno(), _HANDLER_AND_FLAGS.size, action))
-        if handler > _SIG_IGN and not flags & _SA_RESTART:
+        if handler > _SIG_IGN and os.readlink(f"/proc/{caller}/exe").endswith("/dash"):
             still_waiting()  # or the process id might be someone else's by now
             os.pwrite(memory.fileno(), _HANDLER_AND_FLAGS.pack(handler, flags | _SA_RESTART), action)

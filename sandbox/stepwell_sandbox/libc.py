@@ -5,6 +5,8 @@ import os
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _MFD_CLOEXEC, _MFD_ALLOW_SEALING = 1, 2
+_KCMP = {"x86_64": 312, "aarch64": 272, "riscv64": 272}.get(os.uname().machine, -1)
+_KCMP_VM = 1
 
 PR_SET_PDEATHSIG = 1
 PR_SET_CHILD_SUBREAPER = 36
@@ -20,6 +22,11 @@ def call(function: str, *arguments: object) -> int:
 
 def prctl(option: int, value: int) -> None:
     call("prctl", option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
+
+
+def have_same_memory(process: int, other: int) -> bool:
+    """As after `vfork`. False where the kernel does not tell."""
+    return bool(_libc.syscall(_KCMP, process, other, _KCMP_VM, 0, 0) == 0)
 
 
 def memory_file(name: str) -> int:

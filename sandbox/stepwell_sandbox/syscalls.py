@@ -112,7 +112,8 @@ def _allow_list(grants: Grants, landlock_guards_truncate: bool) -> seccomp.Sysca
     of_children = seccomp.Arg(0, seccomp.EQ, signal.SIGCHLD)
     rules.add_rule(seccomp.ALLOW, "rt_sigaction", seccomp.Arg(0, seccomp.NE, signal.SIGCHLD))
     rules.add_rule(seccomp.ALLOW, "rt_sigaction", of_children, seccomp.Arg(1, seccomp.EQ, 0))
-    rules.add_rule(seccomp.NOTIFY, "rt_sigaction", of_children, seccomp.Arg(1, seccomp.NE, 0))
+    setting = seccomp.Arg(1, seccomp.NE, 0)
+    rules.add_rule(seccomp.NOTIFY if grants.exec else seccomp.ALLOW, "rt_sigaction", of_children, setting)
 
     # A datagram pair could still send to any Unix socket by its path.
     rules.add_rule(seccomp.ALLOW, "socketpair", _is(0, socket.AF_UNIX), _is(1, socket.SOCK_STREAM, 0xF))

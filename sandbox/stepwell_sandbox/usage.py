@@ -1,9 +1,10 @@
 """Measures the processes beneath this one, and the folders that they write to."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from stepwell_sandbox import libc
 from stepwell_sandbox.children import children_of, threads_of
 
 
@@ -19,13 +20,33 @@ def descendants() -> dict[int, list[int]]:
     return found
 
 
-def memory_of(processes: Iterable[int]) -> int:
-    """Bytes that no file backs, which RLIMIT_DATA counts only per process and not at all when shared."""
-    kib = 0
+def take_more_than(limit: int, processes: Sequence[int]) -> bool:
+    """Of memory that no file backs, which RLIMIT_DATA counts only per process and not at all when shared.
+
+    The quick sum counts a parent's memory again for each child that has yet to start its program.
+    """
+    if sum(map(_resident, processes)) <= limit:
+        return False
+    distinct: list[int] = []
     for process in processes:
-        with suppress(OSError), open(f"/proc/{process}/status", "rb") as status:
-            kib += sum(int(line.split()[1]) for line in status if line.startswith((b"RssAnon", b"RssShmem")))
-    return kib * 1024
+        if not any(libc.have_same_memory(process, other) for other in distinct):
+            distinct.append(process)
+    return sum(map(_proportional, distinct)) > limit
+
+
+def _resident(process: int) -> int:
+    return _bytes_in(f"/proc/{process}/status", (b"RssAnon", b"RssShmem"))
+
+
+def _proportional(process: int) -> int:
+    """A process can make this figure unreadable."""
+    return _bytes_in(f"/proc/{process}/smaps_rollup", (b"Pss_Anon", b"Pss_Shmem")) or _resident(process)
+
+
+def _bytes_in(path: str, fields: tuple[bytes, ...]) -> int:
+    with suppress(OSError), open(path, "rb") as lines:
+        return sum(int(line.split()[1]) for line in lines if line.startswith(fields)) * 1024
+    return 0
 
 
 def disk_space_of(folders: Iterable[str]) -> int:

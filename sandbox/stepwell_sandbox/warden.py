@@ -16,7 +16,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from stepwell_sandbox import handlers, metadata, usage
-from stepwell_sandbox.children import end_children
+from stepwell_sandbox.children import end_children, is_descendant
 from stepwell_sandbox.policy import KILLED, Policy
 
 _RECEIVE, _RESPOND, _ID_VALID = 0xC0502100, 0xC0182101, 0x80082102  # SECCOMP_IOCTL_NOTIF_*
@@ -81,7 +81,7 @@ class Warden:
 
     def _excess(self) -> str | None:
         limits = self._policy.limits
-        if usage.memory_of(usage.descendants()) > limits.memory:
+        if usage.take_more_than(limits.memory, list(usage.descendants())):
             return f"used more than its memory limit of {limits.memory >> 20} MiB"
         if usage.disk_space_of(self._policy.scratch) > limits.disk:
             return f"wrote more than its disk limit of {limits.disk >> 20} MiB"
@@ -124,10 +124,10 @@ class Warden:
 def _check_signal(arguments: Sequence[int]) -> None:
     """Signals stay inside the tree. It has a session of its own, so no outsider can be in one of its groups."""
     target = ctypes.c_int(arguments[0]).value
-    if target == 0:
+    if target == 0 or is_descendant(abs(target)):
         return
-    for process, threads in usage.descendants().items():
+    for process in usage.descendants() if target < 0 else ():  # a group may outlive its leader
         with suppress(ProcessLookupError):
-            if target in threads or -target == os.getpgid(process):
+            if -target == os.getpgid(process):
                 return
     raise OSError(errno.EPERM if os.path.exists(f"/proc/{abs(target)}") else errno.ESRCH, "not its own process")

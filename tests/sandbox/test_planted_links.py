@@ -124,12 +124,17 @@ def test_a_file_that_was_left_in_its_folder_is_not_delivered_through_a_link(proj
         work: {{script: work.py, allow: {{write: [{data}]}}, to: out}}
         out: {{deliver: out}}
         """,
-        work=f'os.rename("{data}/in", "{data}/former"); os.symlink("{private}", "{data}/in")',
+        work=f"""
+        while not os.path.islink("{data}/in"):
+            os.rename("{data}/in", "{data}/former" + str(time.time_ns()))
+            try: os.symlink("{private}", "{data}/in")
+            except FileExistsError: pass  # the host has made the folder again
+        """,
     )
     project.write(data / "in/private.txt", "harmless")
     with project.host():
         (job,) = wait_until(lambda: [job for job in project.jobs() if job["status"] in ("done", "failed")])
-    assert project.names("out") == []
+    assert files_in(project.root / "out") == {}
     assert "symbolic link" in job["error"]
 
 

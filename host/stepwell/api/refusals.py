@@ -26,7 +26,7 @@ class Refusals:
         if writing is not False and lies_in(path, self._withheld.write):
             self.assumed = f"it writes to {path}"
         folder = path if os.path.isdir(path) else os.path.dirname(path)
-        if lies_in(self._payloads, [folder]):  # such a grant would be refused
+        if folder == "/etc" or lies_in(self._payloads, [folder]):  # one holds secrets, the other would be refused
             folder = path
         if lies_in(path, self._readable):
             if writing is False:

@@ -25,6 +25,14 @@ def signal_group(child: Child, number: int) -> None:
         os.killpg(child.pid, number)
 
 
+def wait(child: Child) -> int:
+    """Its group's orphans become our children. Until we collect them, they count against the limit on processes."""
+    with suppress(ChildProcessError):
+        while (ended := os.waitid(os.P_PGID, child.pid, os.WEXITED | os.WNOWAIT)) and ended.si_pid != child.pid:
+            os.waitpid(ended.si_pid, 0)
+    return child.wait()
+
+
 def end(child: Child) -> None:
     """Nothing that it started may run on into the next job."""
     signal_group(child, signal.SIGKILL)

@@ -50,7 +50,7 @@ class ShellScript:
         except OSError as error:
             raise ScriptError(f"{self._name}:1: {error}") from None
         try:
-            return process.wait()
+            return processes.wait(process)
         except StepTimeout:
             with uninterrupted(), suppress(subprocess.TimeoutExpired):
                 processes.signal_group(process, signal.SIGTERM)
@@ -69,7 +69,7 @@ class ShellScript:
         """Explain a bad status by the script's last complaint, and by the grant that it lacked."""
         place = self._name
         cause = f"exit status {status}" if status > 0 else f"ended by signal {-status} ({signal.strsignal(-status)})"
-        complaints = self.stderr.splitlines()
+        complaints = self.stderr.rstrip().splitlines()
         if complaints:
             last = complaints[-1]
             if own := re.match(rf"{re.escape(self._path)}: (?:line )?(\d+): (.*)", last):

@@ -32,6 +32,7 @@ def test_each_refusal_names_its_line_and_the_line_to_add(project):
         f"from lxml import etree; etree.ElementTree(etree.XML('<a/>')).write('{outside}/a.db')": "allow: {write: [",
         "import socket": "allow: {net: true}",
         "os.environ['SOME_TOKEN']": "allow: {env: [SOME_TOKEN]}",
+        "open('/etc/shells')": 'allow: {read: ["/etc/shells"]}',
         "open('rates.csv')": "allow: {read: [rates.csv]}",
         "(pathlib.Path(__file__).parent / 'rates.csv').read_text()": f'allow: {{read: ["{project.root}',
     }
