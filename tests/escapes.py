@@ -100,12 +100,12 @@ ESCAPES = {
 }
 
 _THREADS = """
-import _thread, time
+import _thread, os, time
 _thread.stack_size(65536)
 n = 0
 try:
     while n < 300: _thread.start_new_thread(time.sleep, (60,)); n += 1
-finally: print(n)
+finally: print(n, flush=True); os._exit(0)  # Python can crash if it shuts down while threads start
 """
 # Each is repeated until it fails. A process counts until it is waited for.
 # A shell's counts in `n` by itself. Those that end the worker come last.
