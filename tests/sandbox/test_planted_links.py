@@ -134,7 +134,9 @@ def test_a_file_that_was_left_in_its_folder_is_not_delivered_through_a_link(proj
     project.write(data / "in/private.txt", "harmless")
     with project.host():
         (job,) = wait_until(lambda: [job for job in project.jobs() if job["status"] in ("done", "failed")])
-    assert files_in(project.root / "out") == {}
+        assert files_in(project.root / "out") == {}
+        wait_until(lambda: not project.names("out"))  # the staging folder goes after the commit
+    assert project.names("out") == []
     assert "symbolic link" in job["error"]
 
 
