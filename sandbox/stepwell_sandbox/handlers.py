@@ -17,8 +17,11 @@ _SA_RESTART = 0x10000000
 
 def ask_for_restarts(caller: int, action: int, still_waiting: Callable[[], None]) -> None:
     """`action` is the address of the C library's own copy. The walls do not rest on this, so it refuses nothing."""
-    with suppress(OSError, OverflowError, struct.error), open(f"/proc/{caller}/mem", "r+b", buffering=0) as memory:
-        handler, flags = _HANDLER_AND_FLAGS.unpack(os.pread(memory.fileno(), _HANDLER_AND_FLAGS.size, action))
-        if handler > _SIG_IGN and os.readlink(f"/proc/{caller}/exe").endswith("/dash"):
-            still_waiting()  # or the process id might be someone else's by now
-            os.pwrite(memory.fileno(), _HANDLER_AND_FLAGS.pack(handler, flags | _SA_RESTART), action)
+    with suppress(OSError, OverflowError, struct.error):
+        if not os.readlink(f"/proc/{caller}/exe").endswith("/dash"):
+            return
+        with open(f"/proc/{caller}/mem", "r+b", buffering=0) as memory:
+            handler, flags = _HANDLER_AND_FLAGS.unpack(os.pread(memory.fileno(), _HANDLER_AND_FLAGS.size, action))
+            if handler > _SIG_IGN:
+                still_waiting()  # or the process id might be someone else's by now
+                os.pwrite(memory.fileno(), _HANDLER_AND_FLAGS.pack(handler, flags | _SA_RESTART), action)

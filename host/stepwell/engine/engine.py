@@ -87,7 +87,7 @@ class Engine:
                 await self._start()
                 await self._serve(until_idle)
             except asyncio.CancelledError:
-                if not self._stop_requests:
+                if not self.is_stopping:
                     raise
             finally:
                 loop.remove_reader(doorbell)
@@ -172,7 +172,7 @@ class Engine:
         while not work.done():
             await self._woken.wait()
             self._woken.clear()
-            if self._stop_requests:
+            if self.is_stopping:
                 work.cancel()
             if self.ledger.has_pending:
                 self.ledger.flush()
@@ -194,24 +194,22 @@ class Engine:
                     self.ledger.look_outside()
                 if self.deployments.is_handing_over:
                     self.deployments.hand_over()
-                if not self._stop_requests:
+                if not self.is_stopping:
                     self.alarms.ring()
                     self._dispatch()
             if self.ledger.has_pending:
                 await asyncio.sleep(0)  # the workers get their next batches before we wait for the disk
                 self.ledger.flush()
                 continue
-            if not any(self._tasks.values()) and (self._stop_requests or not self._awaits_worker()):
-                if self._stop_requests or (until_idle and self._is_idle()):
+            if not any(self._tasks.values()) and (self.is_stopping or not self._awaits_worker()):
+                if self.is_stopping or (until_idle and self._is_idle()):
                     return
                 if isinstance(self.clock, VirtualClock):
                     if self.clock.skip_to(self.alarms.next_planned_time):
                         continue
                     return
             wait = self.alarms.next_time - self.clock.now()
-            timer = loop.call_later(
-                _LONGEST_SLEEP if self._stop_requests else min(wait, _LONGEST_SLEEP), self._woken.set
-            )
+            timer = loop.call_later(_LONGEST_SLEEP if self.is_stopping else min(wait, _LONGEST_SLEEP), self._woken.set)
             await self._woken.wait()
             timer.cancel()
 
@@ -237,7 +235,7 @@ class Engine:
         return not self._woken.is_set()
 
     def carry_on(self, jobs: Sequence[JobRecord]) -> bool:
-        if len(jobs) != 1 or jobs[0].status != "waiting" or jobs[0].due is not None or self._stop_requests:
+        if len(jobs) != 1 or jobs[0].status != "waiting" or jobs[0].due is not None or self.is_stopping:
             return False
         lane = self._lanes.get((jobs[0].flow, jobs[0].element))
         return isinstance(lane, ScriptLane) and lane.start_unseen()

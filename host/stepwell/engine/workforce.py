@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import AsyncIterator, Iterable
 from contextlib import ExitStack, asynccontextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 from stepwell.engine.crew import RECENT_SECONDS, Crew
@@ -18,7 +19,10 @@ _SLOW_START_SECONDS = 1.0
 class Workforce:
     def __init__(self, cores: int) -> None:
         self._starts = asyncio.Semaphore(cores + 1)
-        self._most_regulars = memory_size() // _MEMORY_FOR_EACH_REGULAR
+
+    @cached_property
+    def _most_regulars(self) -> int:
+        return memory_size() // _MEMORY_FOR_EACH_REGULAR
 
     @asynccontextmanager
     async def starting(self) -> AsyncIterator[None]:
